@@ -1,0 +1,1 @@
+"""Readers, the simulator, representations, augmentations and the DataModule."""

@@ -1,0 +1,1 @@
+"""Motion encoders: one file per architecture."""

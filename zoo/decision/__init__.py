@@ -1,0 +1,1 @@
+"""Label-free steps between features and a grade."""

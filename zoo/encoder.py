@@ -1,0 +1,78 @@
+"""The encoder contract: a declared input, a weight card, and one vector per clip."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from torch import Tensor, nn
+
+from zoo.files.remote import Remote
+
+
+@dataclass(frozen=True)
+class Input:
+    """What an encoder wants to be fed.
+
+    representation: how a walk becomes numbers; docs/encoders.md lists the choices and their shapes.
+    frames: the length of a clip; None is the whole walk as one clip.
+    fps: the rate to resample to; None keeps the recording's own.
+    view: the camera, for representations that have one.
+    joint_order: "ordinary", or "swapped" to exchange the left and right H36M joints.
+    standardise: z-score each channel, by the weight card's statistics or else the training fold's.
+    """
+
+    representation: str = "side_view"
+    frames: int | None = 81
+    fps: float | None = 30
+    view: str = "side"
+    joint_order: str = "ordinary"
+    standardise: bool = False
+
+
+@dataclass(frozen=True)
+class WeightCard:
+    """Where an encoder's released weights come from, and on what terms.
+
+    containers: the keys under which a checkpoint may keep its state dict, if not at its top level.
+    prefix: what some releases put before every key.
+    """
+
+    file: Remote
+    licence: str
+    pretraining: str
+    containers: tuple[str, ...] = ()
+    prefix: str = ""
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """Average (B, T, ...) over the frames where `mask` (B, T) is true, giving (B, ...)."""
+    weights = mask.to(values.dtype).reshape(*mask.shape, *[1] * (values.ndim - 2))
+    return (values * weights).sum(1) / weights.sum(1).clamp_min(1e-6)
+
+
+class Encoder(nn.Module):
+    """Turns clips into vectors. A subclass sets `input` and defines `forward`, or `tokens`, or both."""
+
+    input: Input = Input()
+    card: WeightCard | None = None
+    pool: str = "joint_mean"
+    carepd_pool: str = "joint_mean"
+    """What `pool="carepd"` means for this encoder: "joint_mean" or "per_joint"."""
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        """Clips (B, T, ...) and their valid frames (B, T) to features (B, D)."""
+        per_joint = masked_mean(self.tokens(x, mask), mask)
+        return per_joint.flatten(1) if self.pool == "per_joint" else per_joint.mean(1)
+
+    def tokens(self, x: Tensor, mask: Tensor) -> Tensor:
+        """Optional: a vector for every frame and joint, (B, T, J, C)."""
+        raise NotImplementedError(f"{type(self).__name__} defines neither forward nor tokens")
+
+    @property
+    def has_tokens(self) -> bool:
+        return type(self).tokens is not Encoder.tokens
+
+    def load_checkpoint(self, path: Path) -> None:
+        """Load every tensor of this encoder from a file, or refuse it."""
+        from zoo.files.checkpoint import load_strictly
+
+        load_strictly(self, path, self.card)

@@ -1,0 +1,1 @@
+"""Walks, skeletons and bodies."""

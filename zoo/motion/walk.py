@@ -1,0 +1,103 @@
+"""One recorded walk, and what a reader hands over."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+Person = tuple[str, str]
+"""Cohort and subject: a subject id is unique only within its cohort."""
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """One clean walk: finite, C-ordered float32, at its own frame rate.
+
+    It holds one of three things:
+
+    - SMPL parameters (`skeleton == "smpl"`): `pose` (T, 24, 3) axis-angle and `trans` (T, 3), y up;
+    - 3D `joints` (T, J, 3) in metres, y up, right-handed;
+    - 2D `joints` (T, J, 2): a side view in any unit, travelling towards +x, y down.
+
+    `label` is a class's name ("2", "antalgic"), or None. `visit` names the occasion within the subject.
+    """
+
+    cohort: str
+    subject: str
+    name: str
+    visit: str
+    fps: float
+    skeleton: str
+    label: str | None = None
+    joints: np.ndarray | None = field(default=None, repr=False)
+    pose: np.ndarray | None = field(default=None, repr=False)
+    trans: np.ndarray | None = field(default=None, repr=False)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.cohort, self.subject, self.name
+
+    @property
+    def person(self) -> Person:
+        return self.cohort, self.subject
+
+    @property
+    def n_frames(self) -> int:
+        return len(self._arrays[0])
+
+    @property
+    def is_3d(self) -> bool:
+        return self.joints is None or self.joints.shape[-1] == 3
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the recorded motion, whoever it is filed under."""
+        digest = hashlib.sha256(f"{self.skeleton} {self.fps}".encode())
+        for array in self._arrays:
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    @property
+    def _arrays(self) -> list[np.ndarray]:
+        return [array for array in (self.joints, self.pose, self.trans) if array is not None]
+
+    def unlabelled(self) -> "Walk":
+        return replace(self, label=None)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A walk that cannot be used, and why."""
+
+    cohort: str
+    subject: str
+    walk: str
+    reason: str
+
+
+@dataclass
+class Recordings:
+    """What a reader found.
+
+    `official_folds` maps a cohort to the test subjects of each of its published folds.
+    `sites` maps a cohort to the cohort whose site it shares, so that they are held out together.
+    """
+
+    walks: list[Walk] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    official_folds: dict[str, list[set[str]]] = field(default_factory=dict)
+    sites: dict[str, str] = field(default_factory=dict)
+    simulated: bool = False
+
+    @classmethod
+    def joined(cls, parts: Iterable["Recordings"]) -> "Recordings":
+        whole = cls()
+        for part in parts:
+            whole.walks += part.walks
+            whole.skipped += part.skipped
+            whole.official_folds |= part.official_folds
+            whole.sites |= part.sites
+            whole.simulated |= part.simulated
+        return whole

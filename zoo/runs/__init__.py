@@ -1,0 +1,1 @@
+"""The run folder, the feature cache and the saved model."""

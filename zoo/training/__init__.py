@@ -1,0 +1,1 @@
+"""Methods: ways to fit a model on walks."""
