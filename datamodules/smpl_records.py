@@ -1,0 +1,120 @@
+"""SMPL parameters as people save them, made into clean walks."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from zoo.errors import UnusableWalk, warn
+from zoo.motion.axes import rotation_to_y_up
+from zoo.motion.body import Body
+from zoo.motion.walk import Walk
+
+MIN_SECONDS = 0.5
+MAX_GAP_SECONDS = 0.5  # about one step: bridging more would invent gait
+
+# Joints in a pose, and how many of the first are SMPL's. SMPL-H (AMASS) and SMPL-X go on to fingers and face.
+_BODY_JOINTS = {24: 24, 22: 22, 52: 22, 55: 22}
+
+
+def smpl_walk(
+    *, cohort: str, subject: str, name: str, visit: str, label: str | None, fps: Any, pose: Any, trans: Any
+) -> Walk:
+    """A walk from `pose` (T, 72), (T, 66), (T, 156), (T, 165) or (T, J, 3), and `trans` (T, 3).
+
+    Frames that are not finite are trimmed from the ends and bridged in between. Of a walk with a gap
+    too long to bridge, the longest stretch is kept, with a warning.
+    """
+    rate = _frame_rate(fps)
+    pose, trans = _body_pose(pose), _numbers(trans, "trans")
+    if trans.shape != (len(pose), 3):
+        raise UnusableWalk(f"trans has the shape {trans.shape}, but its pose needs {(len(pose), 3)}")
+    _require_length(len(pose), rate, "it has")
+
+    present = np.flatnonzero(np.isfinite(pose).all(axis=(1, 2)) & np.isfinite(trans).all(axis=1))
+    if 2 * len(present) < len(pose):
+        raise UnusableWalk(
+            f"{len(pose) - len(present)} of its {len(pose)} frames are missing (NaN or infinite)"
+        )
+    stretches = np.split(present, 1 + np.flatnonzero(np.diff(present) - 1 > MAX_GAP_SECONDS * rate))
+    kept = max(stretches, key=len)
+    _require_length(kept[-1] - kept[0] + 1, rate, "its longest stretch without a long gap has")
+    if len(stretches) > 1:
+        warn(
+            f"walk {cohort}/{subject}/{name} has a gap of over {MAX_GAP_SECONDS} s; "
+            f"only frames {kept[0]} to {kept[-1]} of its {len(pose)} are used"
+        )
+    frames = slice(kept[0], kept[-1] + 1)
+    pose, trans = pose[frames], trans[frames]
+    _bridge(pose, trans, kept - kept[0])
+    return Walk(cohort, subject, name, visit, rate, "smpl", label, pose=pose, trans=trans)
+
+
+def to_y_up(pose: np.ndarray, trans: np.ndarray, up: str, body: Body) -> tuple[np.ndarray, np.ndarray]:
+    """Turn a clean `pose` (T, 24, 3) and `trans` (T, 3) so that the axis `up` becomes y.
+
+    The root turns about the pelvis, not the origin, so `trans` is turned as the pelvis's position.
+    """
+    rotation = rotation_to_y_up(up)
+    if up == "y":
+        return pose, trans
+    turned = np.array(pose, dtype=np.float32, order="C")
+    root = Rotation.from_rotvec(pose[:, 0].astype(np.float64))
+    turned[:, 0] = (Rotation.from_matrix(rotation) * root).as_rotvec()
+    return turned, ((trans + body.pelvis) @ rotation.T - body.pelvis).astype(np.float32, order="C")
+
+
+def _frame_rate(fps: Any) -> float:
+    if fps is None:
+        raise UnusableWalk("it has no fps")
+    try:
+        rate = float(np.asarray(fps).item())
+    except (TypeError, ValueError):
+        raise UnusableWalk(f"its fps is {fps!r:.40}, not a number") from None
+    if not 2 <= rate <= 10_000:
+        raise UnusableWalk(f"its fps is {rate:g}, which is no frame rate for a walk")
+    return rate
+
+
+def _numbers(values: Any, name: str) -> np.ndarray:
+    """A C-ordered float32 copy, so that the caller's array is never changed."""
+    if values is None:
+        raise UnusableWalk(f"it has no {name}")
+    try:
+        with np.errstate(over="ignore"):  # what overflows is infinite, and so a missing frame
+            return np.asarray(values).astype(np.float32, order="C")
+    except (TypeError, ValueError):
+        raise UnusableWalk(f"its {name} is not an array of numbers") from None
+
+
+def _body_pose(values: Any) -> np.ndarray:
+    """(T, 24, 3). Where the source has no SMPL hands, they are at rest."""
+    pose = _numbers(values, "pose")
+    if pose.shape[:1] == (0,):
+        raise UnusableWalk("it has no frames")
+    for n_joints, n_body in _BODY_JOINTS.items():
+        if pose.shape[1:] in ((3 * n_joints,), (n_joints, 3)):
+            return np.pad(pose.reshape(-1, n_joints, 3)[:, :n_body], ((0, 0), (0, 24 - n_body), (0, 0)))
+    raise UnusableWalk(f"pose has the shape {pose.shape}, not (T, 72), (T, 24, 3), (T, 66) or (T, 156)")
+
+
+def _require_length(n_frames: int, fps: float, subject: str) -> None:
+    if n_frames < max(2, MIN_SECONDS * fps):
+        frames = "1 frame" if n_frames == 1 else f"{n_frames} frames"
+        raise UnusableWalk(f"too short: {subject} {frames} at {fps:g} fps, and a walk needs {MIN_SECONDS} s")
+
+
+def _bridge(pose: np.ndarray, trans: np.ndarray, present: np.ndarray) -> None:
+    """Fill the other frames in place: each joint along its shortest arc, `trans` along a line."""
+    missing = np.setdiff1d(np.arange(len(pose)), present)
+    if not len(missing):
+        return
+    following = np.searchsorted(present, missing)
+    before, after = present[following - 1], present[following]
+    share = ((missing - before) / (after - before))[:, None]
+    trans[missing] = trans[before] + share * (trans[after] - trans[before])
+    start, end = (
+        Rotation.from_rotvec(pose[side].reshape(-1, 3).astype(np.float64)) for side in (before, after)
+    )
+    part = Rotation.from_rotvec((start.inv() * end).as_rotvec() * share.repeat(24, axis=0))
+    pose[missing] = (start * part).as_rotvec().reshape(-1, 24, 3)

@@ -1,0 +1,56 @@
+"""Reading pickles of plain data and NumPy arrays. One that names anything else is refused."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy._core import multiarray, numeric
+
+from zoo.errors import ZooError
+from zoo.files.placeholder import placeholder
+
+_ALLOWED: dict[str, Any] = {
+    "numpy.ndarray": np.ndarray,
+    "numpy.dtype": np.dtype,
+    # Protocols 0 to 2 spell bytes as Latin-1 text, and the no bytes of an empty array as a call.
+    "_codecs.encode": lambda text, encoding: text.encode("latin1"),
+    "__builtin__.bytes": lambda: b"",
+} | {
+    f"{core}.{name}": function
+    for core in ("numpy.core", "numpy._core")
+    for name, function in {
+        "multiarray._reconstruct": vars(multiarray)["_reconstruct"],
+        "multiarray.scalar": vars(multiarray)["scalar"],
+        "numeric._frombuffer": vars(numeric)["_frombuffer"],
+    }.items()
+}
+
+
+class RestrictedUnpickler(pickle.Unpickler):
+    """Imports nothing. `stand_ins` maps further dotted names to harmless things that take their place."""
+
+    def __init__(self, file: IO[bytes], stand_ins: Mapping[str, Any] | None = None) -> None:
+        super().__init__(file, encoding="latin1")  # how Python 2's arrays are read
+        self._allowed = {**_ALLOWED, **(stand_ins or {})}
+
+    def find_class(self, module: str, name: str) -> Any:
+        dotted = f"{module}.{name}"
+        if dotted not in self._allowed:
+            raise ZooError(f"it names {dotted!r}, and only plain data and NumPy arrays are safe to load")
+        return self._allowed[dotted]
+
+
+def load_pickle(path: Path, stand_ins: Mapping[str, Any] | None = None) -> Any:
+    try:
+        with path.open("rb") as file:
+            return RestrictedUnpickler(file, stand_ins).load()
+    except OSError as error:
+        raise ZooError(f"{path} cannot be read: {error.strerror}") from error
+    except Exception as error:  # a damaged pickle can raise anything
+        if found := placeholder(path):
+            raise ZooError(f"{path} is {found}, not a pickle; download the file itself") from error
+        if isinstance(error, ZooError):
+            raise ZooError(f"{path} is refused: {error}") from error
+        raise ZooError(f"{path} is not a pickle, or is damaged or cut short: {error}") from error
