@@ -1,0 +1,170 @@
+"""Who is trained on and who is tested. No person is ever on both sides."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+
+import numpy as np
+
+from zoo.errors import ZooError, unknown, warn
+from zoo.evaluation.people import stratified_folds
+from zoo.motion.walk import Person, Recordings, Walk
+
+PROTOCOLS = ("auto", "loco", "l2co", "cross", "kfold", "loso", "mida")
+SCORED_BY_FOLD = ("l2co", "cross")
+"""These test a walk in several folds, so their predictions cannot be pooled."""
+
+_SITES_NEEDED = {"loco": 2, "l2co": 3, "cross": 2, "mida": 2}
+_DEFAULT_K = 6
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Labelled walks to train and to test on, and the unlabelled walks that training may also see."""
+
+    name: str
+    train: list[Walk]
+    test: list[Walk]
+    unlabelled: list[Walk]
+
+
+def resolve(name: str, recordings: Recordings) -> str:
+    """The protocol that `name` stands for on this data."""
+    if name not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    if name != "auto":
+        return name
+    pool = _Pool(recordings)
+    return "loco" if len(pool.sites(pool.cohorts)) > 1 else "kfold"
+
+
+def make_folds(
+    name: str, recordings: Recordings, seed: int = 0, k: int = _DEFAULT_K, official: bool = True
+) -> list[Fold]:
+    """The folds of a protocol. They do not depend on the order of the walks."""
+    name, pool = resolve(name, recordings), _Pool(recordings)
+    _check(name, pool, seed, k)
+    published = recordings.official_folds if official else {}
+    match name:
+        case "loco":
+            return [pool.without_cohorts(cohort, [cohort]) for cohort in pool.cohorts]
+        case "l2co":
+            return [pool.without_cohorts("+".join(pair), pair) for pair in combinations(pool.cohorts, 2)]
+        case "cross":
+            return [
+                pool.without_cohorts(f"{source}->{target}", [target], source)
+                for source, target in permutations(pool.cohorts, 2)
+                if pool.sites([source]) != pool.sites([target])
+            ]
+        case "loso":
+            return [pool.without_people("/".join(person), {person}) for person in _people(pool.labelled)]
+        case "kfold":
+            groups = _test_groups(pool.labelled, published, k, seed)
+            return [pool.without_people(str(number), group) for number, group in enumerate(groups, 1)]
+        case _:
+            return [
+                pool.without_people(f"{cohort}/{number}", group)
+                for cohort in pool.cohorts
+                for number, group in enumerate(_test_groups(pool.of([cohort]), published, k, seed), 1)
+            ]
+
+
+class _Pool:
+    """All the walks in a fixed order, and the two ways of holding some out."""
+
+    def __init__(self, recordings: Recordings) -> None:
+        walks = sorted(recordings.walks, key=lambda walk: walk.key)
+        self.labelled = [walk for walk in walks if walk.label is not None]
+        self.unlabelled = [walk for walk in walks if walk.label is None]
+        self.cohorts = sorted({walk.cohort for walk in self.labelled})
+        self._site: dict[str, frozenset[str]] = {}
+        for pair in recordings.sites.items():
+            site = frozenset[str]().union(*self.sites(pair))
+            self._site |= dict.fromkeys(site, site)
+
+    def sites(self, cohorts: Iterable[str]) -> set[frozenset[str]]:
+        """The sites of these cohorts, each as the set of all its cohorts."""
+        return {self._site.get(cohort, frozenset([cohort])) for cohort in cohorts}
+
+    def of(self, cohorts: Sequence[str]) -> list[Walk]:
+        return [walk for walk in self.labelled if walk.cohort in cohorts]
+
+    def without_cohorts(self, name: str, tested: Sequence[str], source: str | None = None) -> Fold:
+        """Test on these cohorts; train on `source`, or else on every other site."""
+        barred = frozenset[str]().union(*self.sites(tested))
+        sources = [cohort for cohort in self.cohorts if cohort not in barred] if source is None else [source]
+        unlabelled = [walk for walk in self.unlabelled if walk.cohort not in barred]
+        return Fold(name, self.of(sources), self.of(tested), unlabelled)
+
+    def without_people(self, name: str, tested: set[Person]) -> Fold:
+        return Fold(
+            name,
+            train=[walk for walk in self.labelled if walk.person not in tested],
+            test=[walk for walk in self.labelled if walk.person in tested],
+            unlabelled=[walk for walk in self.unlabelled if walk.person not in tested],
+        )
+
+
+def _check(name: str, pool: _Pool, seed: int, k: int) -> None:
+    for key, value, least in (("seed", seed, 0), ("k", k, 2)):
+        if not isinstance(value, int | np.integer) or value < least:
+            raise ZooError(f"protocol.{key} must be a whole number, {least} or more, not {value!r}")
+    if (n_people := len(_people(pool.labelled))) < 2:
+        raise ZooError(f"protocol={name} needs two or more people with labelled walks; found {n_people}")
+    if (n_sites := len(pool.sites(pool.cohorts))) < _SITES_NEEDED.get(name, 1):
+        raise ZooError(
+            f"protocol={name} needs labelled cohorts from {_SITES_NEEDED[name]} or more sites; found "
+            f"{n_sites} ({', '.join(pool.cohorts)}). Use protocol={'loco' if n_sites > 1 else 'kfold'}, "
+            "or add cohorts with data.extra"
+        )
+
+
+def _people(walks: Iterable[Walk]) -> list[Person]:
+    return sorted({walk.person for walk in walks})
+
+
+def _test_groups(
+    walks: list[Walk], published: dict[str, list[set[str]]], k: int, seed: int
+) -> list[set[Person]]:
+    """The test people of each fold: the published ones if every cohort has them, else stratified."""
+    people = _people(walks)
+    if len(people) == 1:
+        return [set(people)]
+    if all(published.get(cohort) for cohort, _ in people):
+        groups = _official_groups(people, published)
+        if len(groups) > 1:
+            if seed or k not in (_DEFAULT_K, len(groups)):
+                warn("the official folds ignore protocol.seed and protocol.k; set protocol.official=false")
+            return groups
+        warn("the official folds put all these people in one fold, so stratified folds are used instead")
+    index = {person: position for position, person in enumerate(people)}
+    person_of_walk = np.array([index[walk.person] for walk in walks])
+    masks = stratified_folds(np.array([walk.label for walk in walks]), person_of_walk, k, seed)
+    return [{people[position] for position in person_of_walk[mask]} for mask in masks]
+
+
+def _official_groups(people: list[Person], published: dict[str, list[set[str]]]) -> list[set[Person]]:
+    """Fold i joins the i-th fold of every cohort. Each person is tested exactly once."""
+    groups: list[set[Person]] = [set() for _ in range(max(len(published[cohort]) for cohort, _ in people))]
+    missing, repeated = [], []
+    for person in people:
+        cohort, subject = person
+        listed = [number for number, subjects in enumerate(published[cohort]) if subject in subjects]
+        if listed:
+            groups[listed[0]].add(person)
+        else:
+            missing.append(person)
+        if len(listed) > 1:
+            repeated.append(person)
+    for person in missing:
+        min(groups, key=len).add(person)
+    if missing:
+        warn(f"the official folds omit {_named(missing)}; each is tested in the smallest fold")
+    if repeated:
+        warn(f"the official folds test {_named(repeated)} more than once; each stays in the first such fold")
+    return [group for group in groups if group]
+
+
+def _named(people: list[Person]) -> str:
+    more = f" and {len(people) - 5} more" if len(people) > 5 else ""
+    return ", ".join("/".join(person) for person in people[:5]) + more

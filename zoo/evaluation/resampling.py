@@ -1,0 +1,72 @@
+"""How a score would vary with other people from the same cohorts.
+
+A plain percentile bootstrap is too narrow for cohorts of clinical size, for two reasons. Drawing n of n
+people understates the variance by (n - 1) / n, so n - 1 are drawn and weighted up (the rescaled bootstrap).
+And the spread is itself an estimate, so the percentiles move out to where Student's t puts them.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from zoo.errors import unknown
+from zoo.evaluation.metrics import METRICS, mean_of_defined
+from zoo.evaluation.tally import Tally, people_of
+from zoo.motion.classes import Classes
+
+DRAWS = 2000
+_DRAWS_AT_ONCE = 100
+_LEAST_DEGREES_OF_FREEDOM = 4
+
+
+def resampled(
+    predictions: pd.DataFrame, classes: Classes, by_fold: bool = False, metric: str = "macro_f1"
+) -> np.ndarray:
+    """The metric, averaged over seeds, in each draw of people (DRAWS,); NaN where undefined.
+
+    The draws depend only on the set of people, so two runs on the same data can be subtracted draw by draw.
+    """
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    return resampled_scores(Tally(predictions, classes, by_fold))[metric]
+
+
+def resampled_scores(tally: Tally) -> dict[str, np.ndarray]:
+    """Every metric in each draw, (DRAWS,)."""
+    parts = [tally.by_seed(tally.confusions(weights)) for weights in _weights(tally.cohort_of_person)]
+    return {name: mean_of_defined(np.concatenate([part[name] for part in parts])) for name in METRICS}
+
+
+def degrees_of_freedom(predictions: pd.DataFrame) -> int:
+    """People less the groups within which they are drawn."""
+    return sum(len(members) - 1 for members in _strata(people_of(predictions)[1]))
+
+
+def interval(draws: np.ndarray, freedom: int, level: float = 0.95) -> list[float] | None:
+    """[low, high] from the draws of a score or of a paired difference; None with too few people."""
+    defined = draws[np.isfinite(draws)]
+    if freedom < _LEAST_DEGREES_OF_FREEDOM or len(defined) < len(draws) / 2:
+        return None
+    tail = special.ndtr(special.stdtrit(freedom, (1 - level) / 2))
+    return np.quantile(defined, [tail, 1 - tail]).tolist()
+
+
+def _strata(cohort_of_person: np.ndarray) -> list[np.ndarray]:
+    """The people of each cohort. Cohorts of one person are drawn together, since alone they cannot vary."""
+    stratum = np.where(np.bincount(cohort_of_person)[cohort_of_person] > 1, cohort_of_person, -1)
+    return [np.flatnonzero(stratum == value) for value in np.unique(stratum)]
+
+
+def _weights(cohort_of_person: np.ndarray) -> Iterator[np.ndarray]:
+    """How much each person counts in each draw, in blocks (draws, P) that bound the memory."""
+    rng, strata = np.random.default_rng(0), _strata(cohort_of_person)
+    for _ in range(DRAWS // _DRAWS_AT_ONCE):
+        weights = np.empty((_DRAWS_AT_ONCE, len(cohort_of_person)))
+        for members in strata:
+            n, n_drawn = len(members), max(len(members) - 1, 1)
+            picks = rng.integers(n, size=(_DRAWS_AT_ONCE, n_drawn)) + n * np.arange(_DRAWS_AT_ONCE)[:, None]
+            times = np.bincount(picks.ravel(), minlength=_DRAWS_AT_ONCE * n).reshape(-1, n)
+            weights[:, members] = times * (n / n_drawn)
+        yield weights

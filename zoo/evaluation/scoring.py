@@ -1,0 +1,96 @@
+"""`zoo.score`: the metrics of anyone's predictions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from zoo.errors import ZooError, warn
+from zoo.evaluation.metrics import from_confusion, plain
+from zoo.motion.classes import UPDRS, Classes
+
+Labels = Iterable[Any] | Mapping[Any, Mapping[Any, Any]]
+
+
+def score(
+    truth: Labels, predicted: Labels, classes: int | Sequence[int | str] | Classes | None = None
+) -> dict[str, Any]:
+    """Score two sequences of labels, or two `{subject: {walk: label}}` dictionaries.
+
+    `classes` is a count or a list; by default 0 to 3 for numbers, or the names that occur. A walk whose
+    truth is None is left out. One with no prediction counts as wrong, and is in no cell of `confusion`.
+    """
+    import torch
+    from torchmetrics.functional.classification import multiclass_confusion_matrix
+
+    pairs = [(true, guess) for true, guess in _pairs(truth, predicted) if true is not None]
+    if not pairs:
+        raise ZooError("nothing to score: truth holds no label")
+    scale = _scale({name for pair in pairs for name in pair if name is not None}, classes)
+    index = {name: position for position, name in enumerate([*scale.names, None])}
+    target, guesses = torch.tensor([[index[name] for name in pair] for pair in pairs]).T
+    counts = multiclass_confusion_matrix(guesses, target, num_classes=len(index)).numpy()
+    confusion, unanswered = counts[:-1, :-1], counts[:-1, -1]
+    if unanswered.any():
+        warn(f"{unanswered.sum()} of {len(pairs)} walks have no prediction and count as wrong")
+    scores = from_confusion(confusion, scale.ordered, unanswered)
+    return {**{name: plain(value) for name, value in scores.items()}, "confusion": confusion.tolist()}
+
+
+def _pairs(truth: Labels, predicted: Labels) -> list[tuple[str | None, str | None]]:
+    if isinstance(truth, Mapping) and isinstance(predicted, Mapping):
+        answers = _by_walk(predicted, "predicted")
+        return [(label, answers.get(key)) for key, label in _by_walk(truth, "truth").items()]
+    true, guesses = _in_order(truth, "truth"), _in_order(predicted, "predicted")
+    if len(true) != len(guesses):
+        raise ZooError(f"truth has {len(true)} labels but predicted has {len(guesses)}")
+    return list(zip(true, guesses, strict=True))
+
+
+def _by_walk(labels: Mapping[Any, Any], side: str) -> dict[tuple[str, str], str | None]:
+    """Keys become text, so that subject 7 still matches after a trip through JSON."""
+    found = {}
+    for subject, walks in labels.items():
+        if not isinstance(walks, Mapping):
+            raise ZooError(f"{side}[{subject!r}] should be {{walk: label}}, not {type(walks).__name__}")
+        for walk, label in walks.items():
+            if (key := (str(subject), str(walk))) in found:
+                raise ZooError(f"{side} lists walk {subject}/{walk} twice, under a number and under text")
+            found[key] = _name(label, f"{side}[{subject!r}][{walk!r}]")
+    return found
+
+
+def _in_order(labels: Labels, side: str) -> list[str | None]:
+    if isinstance(labels, str | Mapping | set | pd.DataFrame) or not isinstance(labels, Iterable):
+        raise ZooError(
+            "truth and predicted must both be sequences of labels, or both {subject: {walk: label}}; "
+            f"{side} is a {type(labels).__name__}"
+        )
+    return [_name(label, f"{side}[{position}]") for position, label in enumerate(labels)]
+
+
+def _name(label: Any, where: str) -> str | None:
+    if getattr(label, "ndim", None) == 0:
+        label = label.item()
+    if isinstance(label, str):
+        return label or None
+    if pd.isna(label) is True:
+        return None
+    if isinstance(label, Real) and float(label).is_integer():
+        return str(int(float(label)))
+    raise ZooError(f"{where} should be one class, a whole number or a name, not {label!r:.60}")
+
+
+def _scale(found: set[str], declared: int | Sequence[int | str] | Classes | None) -> Classes:
+    if declared is None:
+        numbers = {name for name in found if Classes((name,)).ordered}
+        scale = Classes(UPDRS if numbers else tuple(sorted(found)))
+    else:
+        scale = declared if isinstance(declared, Classes) else Classes.of([], declared)
+    if strangers := sorted(found - set(scale.names)):
+        raise ZooError(
+            f"the label '{strangers[0]}' is not one of the classes {', '.join(scale.names)}; "
+            "give the whole scale, as in classes=[0, 1, 2, 3, 4]"
+        )
+    return scale

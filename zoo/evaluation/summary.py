@@ -1,0 +1,71 @@
+"""A run's predictions, boiled down to the figures of `result.json`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zoo.evaluation.metrics import mean_of_defined, plain
+from zoo.evaluation.resampling import degrees_of_freedom, interval, resampled_scores
+from zoo.evaluation.tally import Tally
+from zoo.motion.classes import Classes
+
+_WALK = ["cohort", "subject", "walk"]
+
+
+def summarise(predictions: pd.DataFrame, classes: Classes, by_fold: bool = False) -> dict[str, Any]:
+    """Scores over all cohorts and for each, ready for JSON.
+
+    `predictions` has the columns cohort, subject, walk, seed, fold, label and prediction. Folds are pooled,
+    or with `by_fold` scored one by one and averaged; then comes the mean over seeds.
+    """
+    whole = _figures(predictions, classes, by_fold)
+    cohorts = {str(name): _figures(rows, classes, by_fold) for name, rows in predictions.groupby("cohort")}
+    worst = min(cohorts, key=lambda name: cohorts[name]["f1_present"])
+    return {**whole, "cohorts": cohorts, "worst_cohort": worst}
+
+
+def _figures(predictions: pd.DataFrame, classes: Classes, by_fold: bool) -> dict[str, Any]:
+    tally = Tally(predictions, classes, by_fold)
+    confusions = tally.confusions()
+    by_seed, support = tally.by_seed(confusions), confusions.sum(axis=-1)
+    draws, freedom = resampled_scores(tally), degrees_of_freedom(predictions)
+    macro_f1 = by_seed["macro_f1"]
+    return {
+        "n_walks": len(predictions.drop_duplicates(_WALK)),
+        "n_people": len(tally.cohort_of_person),
+        **{name: _mean(values) for name, values in by_seed.items()},
+        "confusion": _confusion(predictions, tally, len(classes)).tolist(),
+        "macro_f1_by_seed": macro_f1.tolist(),
+        "macro_f1_sd": float(macro_f1.std(ddof=1)) if len(macro_f1) > 1 else None,
+        "macro_f1_interval": interval(draws["macro_f1"], freedom),
+        "qwk_interval": interval(draws["qwk"], freedom),
+        "ceiling": _mean(tally.by_seed(support[..., None] * np.eye(len(classes)))["macro_f1"]),
+        "people_per_class": {
+            name: len(np.unique(tally.person[tally.true == index]))
+            for index, name in enumerate(classes.names)
+        },
+        "guessing": _guessing(tally, support),
+    }
+
+
+def _mean(by_seed: np.ndarray) -> float | None:
+    return plain(mean_of_defined(by_seed))
+
+
+def _confusion(predictions: pd.DataFrame, tally: Tally, n_classes: int) -> np.ndarray:
+    """(C, C) in which each walk counts once, shared out over the seeds and folds that tested it."""
+    times_tested = predictions.groupby(_WALK)["seed"].transform("size").to_numpy()
+    confusion = np.zeros((n_classes, n_classes))
+    np.add.at(confusion, (tally.true, tally.predicted), 1 / times_tested)
+    return confusion.round(6)
+
+
+def _guessing(tally: Tally, support: np.ndarray) -> dict[str, float | None]:
+    """The scores of drawing labels at the true class frequencies, from `support` (S, F, C).
+
+    No blind guess has a higher macro-F1 in the long run: naming a class of frequency p at the rate q earns
+    it an F1 of 2pq / (p + q), which is at most (p + q) / 2, with equality at q = p.
+    """
+    scores = tally.by_seed(support[..., :, None] * support[..., None, :])
+    return {name: _mean(scores[name]) for name in ("macro_f1", "qwk", "accuracy")}
