@@ -18,27 +18,18 @@ FEWEST_SECONDS = 2.0
 LENGTH_SPREAD = 0.1  # a walk lasts `seconds`, give or take this share
 METRES_PER_DEGREE = 0.003  # jitter of the body's position that goes with its joints' jitter
 
-Cohort = dict[str, dict[str, dict[str, Any]]]
-"""`{subject: {walk: record}}`, as in one of CARE-PD's files."""
-
 
 def read_demo(walks: int = 200, seed: int = 0, seconds: float = 4.0) -> Recordings:
     """About `walks` simulated walks of about `seconds` each, in four labelled cohorts and one unlabelled."""
-    cohorts = demo_cohorts(walks, seed, seconds)
-    found = Recordings.joined(read_cohort(name, cohorts.pop(name), "the demo") for name in list(cohorts))
-    visited = [replace(walk, visit=walk.name.partition("_")[0]) for walk in found.walks]
-    return replace(found, walks=visited, simulated=True)
-
-
-def demo_cohorts(walks: int = 200, seed: int = 0, seconds: float = 4.0) -> dict[str, Cohort]:
-    """The walks of `read_demo` as `{cohort: {subject: {walk: record}}}`."""
     if not isinstance(seconds, int | float) or not FEWEST_SECONDS <= seconds < np.inf:
         raise ZooError(f"data.seconds must be a number, {FEWEST_SECONDS:g} or more, not {seconds!r}")
-    cohorts: dict[str, Cohort] = {clinic.name: {} for clinic in CLINICS}
+    recordings = Recordings(simulated=True)
     for number, (clinic, trial) in enumerate(_plan(walks, seed)):
+        # One record at a time: the reader copies it, and a whole cohort twice over would not be small.
         record = _record(clinic, trial, seconds, np.random.default_rng([seed, number, 1]))
-        cohorts[clinic.name].setdefault(trial.subject, {})[trial.name] = record
-    return cohorts
+        (walk,) = read_cohort(clinic.name, {trial.subject: {trial.name: record}}, "the demo").walks
+        recordings.walks.append(replace(walk, visit=trial.visit))
+    return recordings
 
 
 def demo_gaits(walks: int = 200, seed: int = 0) -> dict[tuple[str, str, str], Gait]:

@@ -9,7 +9,7 @@ from .simulator import Gait
 
 WALKS_PER_PERSON, WALKS_PER_VISIT = 5.0, 2.2
 VISIT_DRIFT = 0.5  # how far a person moves between visits, against 1 for the spread between people
-RATER_ERROR = 0.2  # classes between a visit's label and the severity that shapes its walks
+RATER_ERROR = 0.38  # classes between a visit's label and the severity that shapes its walks
 
 # Typical values in classes 0 to 3, and the spread between people: a share of the value, or degrees of stoop.
 STEP_LENGTH = [0.64, 0.55, 0.44, 0.30], 0.11
