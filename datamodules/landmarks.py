@@ -1,0 +1,36 @@
+"""Places on a body, in recordings where NaN marks a joint that was not seen."""
+
+import numpy as np
+
+from zoo.motion.skeletons import SIDES, Skeleton
+
+FOOT = ("foot", "heel", "small_toe")
+
+
+def pair(skeleton: Skeleton, *parts: str) -> list[int]:
+    """The left and then the right joint of each of these parts that the skeleton has."""
+    names = (f"{side}_{part}" for part in parts for side in SIDES)
+    return [skeleton.index(name) for name in names if name in skeleton.joints]
+
+
+def middle(points: np.ndarray, skeleton: Skeleton, part: str) -> np.ndarray:
+    """(T, D) between the two sides of a part, or the one side that is seen."""
+    left, right = (points[:, joint] for joint in pair(skeleton, part))
+    return (np.where(np.isnan(left), right, left) + np.where(np.isnan(right), left, right)) / 2
+
+
+def trunk_lengths(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
+    """(T,) from hips to shoulders: the unit of every tolerance, so that pixels and metres are alike."""
+    return np.linalg.norm(middle(points, skeleton, "shoulder") - middle(points, skeleton, "hip"), axis=-1)
+
+
+def seen(points: np.ndarray) -> np.ndarray:
+    return ~np.isnan(points[..., 0])
+
+
+def bridged(track: np.ndarray) -> np.ndarray:
+    """(T, D) with straight lines across its gaps, held still before its first value and after its last."""
+    known = np.flatnonzero(seen(track))
+    if len(known) in (0, len(track)):
+        return track
+    return np.stack([np.interp(np.arange(len(track)), known, values) for values in track[known].T], axis=1)
