@@ -5,6 +5,7 @@ import numpy as np
 from zoo.motion.skeletons import SIDES, Skeleton
 
 FOOT = ("foot", "heel", "small_toe")
+FOOT_SPEED = 6.0  # trunk lengths a second, in a brisk swing
 
 
 def pair(skeleton: Skeleton, *parts: str) -> list[int]:

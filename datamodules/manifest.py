@@ -81,4 +81,4 @@ def _clean_joints(row: Row, recording: Recording, name: str, fps: float) -> np.n
     walk = "/".join((row.cohort, row.subject, row.walk))
     if row.up:
         return clean(in_world(points, skeleton, row.up, row.units), skeleton, fps, walk)
-    return towards_plus_x(clean(in_picture(points, skeleton), skeleton, fps, walk), skeleton, walk)
+    return towards_plus_x(clean(in_picture(points, skeleton), skeleton, fps, walk), skeleton)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.errors import UnusableWalk, warn
+from zoo.errors import UnusableWalk
 from zoo.motion.axes import rotation_to_y_up
 from zoo.motion.body import Body
 from zoo.motion.skeletons import SKELETONS, Skeleton
@@ -60,12 +60,10 @@ def check_smpl(pose: np.ndarray, trans: np.ndarray, fps: float, up: str, units: 
         raise UnusableWalk(f"with units {units} it travels at {speed:.0f} m/s; check units (cm, mm) and fps")
 
 
-def towards_plus_x(points: np.ndarray, skeleton: Skeleton, walk: str) -> np.ndarray:
-    """A clean side view (T, J, 2), mirrored if need be. That is the view from the other side: left stays left."""
+def towards_plus_x(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
+    """A clean (T, J, 2), mirrored if need be. That is the view from the other side, so left stays left."""
     x = middle(points, skeleton, "hip")[:, 0] / np.median(trunk_lengths(points, skeleton))
     forward = x[-1] - x[0]
-    if np.ptp(x) - abs(forward) > 2:
-        warn(f"walk {walk} turns back; list each pass in a row of its own, with start and end")
     if abs(forward) < 1:  # on a treadmill, go by the way that the knees bend
         hips, knees, ankles = (points[:, pair(skeleton, part), 0] for part in ("hip", "knee", "ankle"))
         forward = np.mean(knees - (hips + ankles) / 2)
