@@ -16,7 +16,7 @@ def say(text: str, style: str | None = None) -> None:
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
     """Show a bar with the time left. Yields a function that advances it by so many steps."""
     columns = (
         TextColumn("{task.description}", markup=False),

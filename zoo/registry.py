@@ -10,7 +10,8 @@ from typing import Any, TypeVar, overload
 
 import yaml
 
-from zoo.errors import ZooError, unknown
+from zoo.errors import ZooError, require
+from zoo.settings import check_type
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
@@ -43,8 +44,7 @@ class Registry:
 
     def require(self, name: str) -> None:
         """Refuse an unknown name, without importing anything."""
-        if name not in self.names():
-            raise unknown(self.kind, name, self.names())
+        require(self.kind, name, self.names())
 
     def factory(self, name: str) -> Callable[..., Any]:
         self.require(name)
@@ -73,8 +73,10 @@ def check_arguments(owner: str, factory: Callable[..., Any], arguments: Mapping[
     """Refuse arguments that `factory` does not take, and say which it lacks."""
     signature = inspect.signature(factory)
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
-        for key in arguments.keys() - signature.parameters.keys():
-            raise unknown(f"argument of {owner}:", key, signature.parameters)
+        for key, value in arguments.items():
+            require(f"{owner} argument", key, signature.parameters)
+            if value is not None:
+                check_type(f"{owner}: {key}", value, signature.parameters[key].default)
     try:
         signature.bind(**arguments)
     except TypeError as error:

@@ -1,0 +1,2 @@
+name: manifest
+path: null # walks.csv

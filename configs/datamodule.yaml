@@ -1,0 +1,3 @@
+# `zoo` imports no reader: it finds them here.
+_target_: zoo.datamodules.module.GaitDataModule
+fetch_carepd: zoo.datamodules.carepd.fetch_carepd

@@ -1,0 +1,88 @@
+"""The grammar of `key=value` settings, on the command line and in Python.
+
+Hydra's own grammar rejects plugin names and many ordinary paths, so values are read here.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from zoo.errors import ZooError, require
+
+Settings = dict[str, Any]
+"""Dotted keys and their values."""
+
+PATH_KEYS = frozenset({"out", "body", "weights", "data.path", "data.extra"})
+_WORDS = {"true": True, "false": False, "null": None}
+
+
+def split(argument: str) -> tuple[str, str]:
+    key, equals, text = argument.partition("=")
+    if not equals or not key:
+        raise ZooError(f"expected key=value, as in head=logistic, but got '{argument}'")
+    return key, text
+
+
+def parse_value(key: str, text: str) -> Any:
+    """Paths are literal. Anything else is a list in brackets, a number, true, false, null or text."""
+    if key in PATH_KEYS:
+        if not text:
+            raise ZooError(f"{key}= needs a value")
+        return text
+    if text.startswith("[") and text.endswith("]"):
+        return [parse_value(key, item.strip()) for item in text[1:-1].split(",") if item.strip()]
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    try:
+        return json.loads("0" + text if text.startswith(".") else text)
+    except ValueError:
+        return text
+
+
+def gather(arguments: Iterable[str] = (), keywords: Mapping[str, Any] | None = None) -> Settings:
+    """Merge `key=value` strings and Python keywords, whose values may be nested dictionaries."""
+    settings = {key: parse_value(key, text) for key, text in map(split, arguments)}
+    return settings | flatten(keywords or {})
+
+
+def options_of(arguments: Iterable[str], **defaults: Any) -> Settings:
+    """The settings of a command that takes only the keys of `defaults`."""
+    given = gather(arguments)
+    for key, value in given.items():
+        require("key", key, defaults)
+        check_type(key, value, defaults[key])
+    return defaults | given
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
+    """`{"head": {"name": "logistic", "C": 2}}` becomes `{"head": "logistic", "head.C": 2}`."""
+    flat: Settings = {}
+    for name, value in nested.items():
+        key = prefix[:-1] if name == "name" and prefix.count(".") == 1 else prefix + name
+        if isinstance(value, Mapping):
+            flat |= flatten(value, f"{key}.")
+        elif isinstance(value, os.PathLike):
+            flat[key] = os.fspath(value)
+        else:
+            flat[key] = list(value) if isinstance(value, tuple) else value
+    return flat
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    return str(Path(path).expanduser().absolute())
+
+
+def check_type(key: str, value: Any, default: Any) -> None:
+    """A value must be of its default's kind. A default of None says nothing."""
+    kinds: dict[type, tuple[str, tuple[type, ...]]] = {
+        bool: ("true or false", (bool,)),
+        int: ("a whole number", (int,)),
+        float: ("a number", (int, float)),
+        str: ("text", (str,)),
+    }
+    if type(default) in kinds:
+        description, accepted = kinds[type(default)]
+        if type(value) not in accepted:
+            raise ZooError(f"{key} must be {description}, not '{value}'")
