@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from zoo.errors import warn
+
 Person = tuple[str, str]
 """Cohort and subject: a subject id is unique only within its cohort."""
 
@@ -63,8 +65,15 @@ class Walk:
     def _arrays(self) -> list[np.ndarray]:
         return [array for array in (self.joints, self.pose, self.trans) if array is not None]
 
+    @property
+    def kind(self) -> str:
+        """How it was recorded, as in "2D body25" or "3D smpl"."""
+        return f"{'3D' if self.is_3d else '2D'} {self.skeleton}"
+
     def unlabelled(self) -> "Walk":
-        return replace(self, label=None)
+        blind = replace(self, label=None)
+        blind.__dict__["digest"] = self.digest  # the motion is the same, so it need not be hashed again
+        return blind
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,9 @@ class Skipped:
     subject: str
     walk: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.cohort}/{self.subject}/{self.walk}: {self.reason}"
 
 
 @dataclass
@@ -101,3 +113,17 @@ class Recordings:
             whole.sites |= part.sites
             whole.simulated |= part.simulated
         return whole
+
+    @property
+    def labelled(self) -> list[Walk]:
+        return [walk for walk in self.walks if walk.label is not None]
+
+    @property
+    def digest(self) -> str:
+        """Identifies the labelled walks: their motion, names and labels, in any order."""
+        listing = sorted((*walk.key, walk.label, walk.digest) for walk in self.labelled)
+        return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+    def warn_of_skipped(self) -> None:
+        for skipped in self.skipped:
+            warn(f"skipped {skipped}")

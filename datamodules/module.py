@@ -1,0 +1,96 @@
+"""The one DataModule: it reads any source, and serves what an encoder declares."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from pytorch_lightning import LightningDataModule
+from torch.utils.data import DataLoader
+
+from zoo.data import ORIGINAL, Clips, Source
+from zoo.encoder import Input
+from zoo.errors import ZooError, require, warn
+from zoo.motion.body import load_body
+from zoo.motion.classes import Classes
+from zoo.motion.walk import Recordings, Walk
+
+from .augment import AUGMENTATIONS, augmented
+from .batches import ClipDataset, collate
+from .clips import capped
+from .motion import Motion
+from .representations import REPRESENTATIONS
+from .sources import read_configured, read_source
+
+
+class GaitDataModule(LightningDataModule):
+    """Implements `zoo.data.Data`, where its methods are described."""
+
+    def __init__(self, options: Mapping[str, Any], body: str, augment: str) -> None:
+        super().__init__()
+        require("augment", augment, AUGMENTATIONS)
+        self.options = options
+        self.views = AUGMENTATIONS[augment]
+        self.body = load_body(body)
+        self.recordings = Recordings()
+        self.classes = Classes()
+        self.wanted = Input()
+        self.train_walks: Sequence[Walk] = ()
+        self.test_walks: Sequence[Walk] = ()
+        self.batch_size = 1
+
+    def setup(self, stage: str | None = None) -> None:
+        if self.recordings.walks:
+            return
+        self.recordings = read_configured(self.options, self.body)
+        walks = self.recordings.walks
+        self.classes = Classes.of(walks, self.options["classes"])
+        self.classes.indices([walk for walk in walks if walk.label is not None])
+        if any("turn" in view for view in self.views) and not all(walk.is_3d for walk in walks):
+            warn("2D walks cannot be turned, so their turned views are left out")
+
+    def read(self, source: Source) -> Recordings:
+        return read_source(source, self.body)
+
+    def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
+        require("representation", wanted.representation, REPRESENTATIONS)
+        needs = REPRESENTATIONS[wanted.representation].needs
+        for walk in walks:
+            if (needs == "3D" and not walk.is_3d) or (needs == "SMPL" and walk.pose is None):
+                holds = "3D joints" if walk.is_3d else "2D keypoints"
+                raise ZooError(
+                    f"encoder {encoder} needs {needs} walks, but {'/'.join(walk.key)} holds {holds}; "
+                    "`zoo list` shows what each encoder takes"
+                )
+
+    def clips(self, walk: Walk, wanted: Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
+        representation = REPRESENTATIONS[wanted.representation]
+        motion = Motion.of(walk, self.body, representation.skeleton)
+        if wanted.fps is not None:
+            stride = self.options["resample"] == "stride"
+            motion = motion.strided(wanted.fps) if stride else motion.resampled(wanted.fps)
+        if self.options["place"]:
+            motion = motion.placed()
+        motions = (augmented(motion, view, walk.digest) for view in views)
+        made = (representation.make(view, wanted) for view in motions if view is not None)
+        kept = (capped(clips, self.options["max_clips"]) for clips in made)
+        return [Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)) for x, mask in kept]
+
+    def serving(self, wanted: Input, train: Sequence[Walk], test: Sequence[Walk], batch_size: int) -> Self:
+        served = copy.copy(self)
+        served.wanted, served.batch_size = wanted, batch_size
+        served.train_walks, served.test_walks = train, test
+        return served
+
+    def train_dataloader(self) -> DataLoader:
+        return self._loader(self.train_walks, self.views, shuffle=True)
+
+    def test_dataloader(self) -> DataLoader:
+        return self._loader(self.test_walks, ORIGINAL)
+
+    def predict_dataloader(self) -> DataLoader:
+        return self._loader([walk.unlabelled() for walk in self.test_walks], ORIGINAL)
+
+    def _loader(self, walks: Sequence[Walk], views: Sequence[str], shuffle: bool = False) -> DataLoader:
+        dataset = ClipDataset(walks, self.classes, lambda walk: self.clips(walk, self.wanted, views))
+        return DataLoader(dataset, self.batch_size, shuffle=shuffle, collate_fn=collate)

@@ -1,0 +1,87 @@
+"""Making a registered encoder, with its weights."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from zoo.encoder import Encoder
+from zoo.errors import ZooError, require
+from zoo.files.download import fetch
+from zoo.random_weights import randomise
+from zoo.registry import ENCODERS
+
+POOLS = ("joint_mean", "per_joint", "carepd")
+
+
+@dataclass(frozen=True)
+class LoadedEncoder:
+    """An encoder in evaluation mode, and how it came to be.
+
+    `weights` is "released", "random", a file's path, or "own" when its constructor settles them.
+    """
+
+    name: str
+    arguments: Mapping[str, Any]
+    weights: str
+    module: Encoder
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the weights as loaded, whatever file held them."""
+        digest = hashlib.sha256()
+        for key, tensor in sorted(self.module.state_dict().items()):
+            digest.update(key.encode())
+            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+        return digest.hexdigest()
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.module.parameters())
+
+
+def load_encoder(name: str, arguments: Mapping[str, Any], weights: str, pool: str) -> LoadedEncoder:
+    require("pool", pool, POOLS)
+
+    def construct(seed: int) -> Encoder:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            return ENCODERS.create(name, arguments)
+
+    encoder = construct(0)
+    if not isinstance(encoder, Encoder):
+        raise ZooError(f"encoder {name} must be a zoo.Encoder, but is a {type(encoder).__name__}")
+    if pool == "per_joint" and not encoder.has_tokens:
+        raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
+    encoder.pool = encoder.carepd_pool if pool == "carepd" else pool
+    origin = _set_weights(name, encoder, weights, construct)
+    return LoadedEncoder(name, arguments, origin, encoder.eval())
+
+
+def _set_weights(name: str, encoder: Encoder, weights: str, construct: Callable[[int], Encoder]) -> str:
+    if weights not in ("auto", "released", "random", "own"):
+        encoder.load_checkpoint(Path(weights).expanduser())
+        return weights
+    if not encoder.state_dict():
+        return "own"
+    if weights == "random":
+        randomise(encoder)
+        return "random"
+    if encoder.card is not None:
+        encoder.load_checkpoint(fetch(encoder.card.file))
+        return "released"
+    # Without a card, the constructor has either loaded weights or drawn them. A second seed tells which.
+    first, second = encoder.state_dict(), construct(1).state_dict()
+    drawn = [key for key in first if not torch.equal(first[key], second[key])]
+    if not drawn:
+        return "own"
+    if weights == "released":
+        raise ZooError(f"encoder {name} has no released weights; use weights=random or weights=FILE")
+    settled = {key: tensor.clone() for key, tensor in first.items() if key not in drawn}
+    randomise(encoder)
+    encoder.load_state_dict(settled, strict=False)
+    return "random"

@@ -1,0 +1,51 @@
+"""The head contract: from standardised features to one logit per class."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows of one fold: z-scored `features` (N, D), and integer `labels`, `people` and `cohorts` (N,).
+
+    Augmented views of a walk are rows of their own, so any inner split must go by `people`.
+    """
+
+    features: Tensor
+    labels: Tensor
+    people: Tensor
+    cohorts: Tensor
+    seed: int
+
+
+class Head(nn.Module):
+    """A classifier. Its constructor takes the `head.ARG=` settings; all it learns is in its state dict."""
+
+    def build(self, n_features: int, n_classes: int) -> None:
+        """Create the parameters and buffers. Torch's generator has been seeded."""
+        raise NotImplementedError
+
+    def fit(self, training: TrainingSet) -> None:
+        raise NotImplementedError
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(N, D) to logits (N, C)."""
+        raise NotImplementedError
+
+    @classmethod
+    def fit_together(
+        cls, heads: Sequence[Self], sets: Sequence[TrainingSet], advance: Callable[[float], None]
+    ) -> None:
+        """Fit each head on its set, advancing the progress bar by one for each. Override it to share work."""
+        for head, training in zip(heads, sets, strict=True):
+            torch.manual_seed(training.seed)
+            head.fit(training)
+            advance(1)
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        """Load what was saved, after `build`. Override it if fitting decides the shapes."""
+        self.load_state_dict(state)
