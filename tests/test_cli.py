@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import zoo
+from tests.tiny import write_manifest
+from zoo.cli.main import COMMANDS, main
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, check=False)
+
+
+def test_help_listing_and_mistakes_do_not_import_torch():
+    calls = [["--help"], ["list"], ["fit", "encoder=motionagformr_s"], *([name, "-h"] for name in COMMANDS)]
+    script = f"import sys; from zoo.cli.main import main; [main(c) for c in {calls}]"
+    done = python("-c", f"{script}; sys.exit('torch' in sys.modules)")
+    assert done.returncode == 0, done.stderr
+    assert "did you mean 'motionagformer_s'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fti"], "did you mean 'fit'"),
+        (["fit", "data=manifest", "data.path=absent.csv"], "absent.csv"),
+        (["predict"], "needs a run and an input"),
+        (["predict", "absent", "walks.csv"], "not a finished run"),
+        (["fetch", "carepdd"], "did you mean 'carepd'"),
+    ],
+)
+def test_a_mistake_is_one_message_and_status_2(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+
+
+def test_the_demo_says_what_it_is_and_a_new_process_predicts_from_its_folder(tmp_path, capsys):
+    settings = ["encoder=motionagformer_xs", "data.walks=20", "data.max_clips=1", "head.epochs=3"]
+    assert main(["fit", *settings, f"out={tmp_path / 'run'}"]) == 0
+    out = capsys.readouterr().out
+    assert "simulated data, random weights" in out
+    assert out.splitlines()[-1].strip().startswith("zoo fit data=carepd encoder=motionagformer_xs")
+
+    manifest = write_manifest(tmp_path / "data", edit=lambda table: table[:3])
+    done = python("-m", "zoo.cli", "predict", tmp_path / "run", manifest, f"out={tmp_path / 'grades.csv'}")
+    assert done.returncode == 0, done.stderr
+    with pytest.warns(UserWarning, match="fitted on 3D smpl"):
+        expected = zoo.load(tmp_path / "run").predict(manifest)
+    assert pd.read_csv(tmp_path / "grades.csv").p_1.tolist() == pytest.approx(expected.p_1.tolist())
+
+
+def test_inspect_draws_a_picture(tmp_path):
+    assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 0
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,41 @@
+"""zoo fit [key=value ...]
+
+Cross-validate one configuration, then fit it on everything and save the run.
+
+  data=demo|carepd|manifest   with data.path=, data.extra=, data.classes=, data.max_clips=
+  body=builtin|FILE           an SMPL model file gives the exact body
+  encoder=NAME head=NAME      see `zoo list`; encoder.ARG= and head.ARG= go to their constructors
+  weights=auto|released|random|FILE
+  pool=joint_mean|per_joint|carepd
+  augment=none|mirror|mocha_first
+  protocol=auto|loco|l2co|cross|kfold|loso|mida
+  seeds=1 seed=0              how many seeds, and the first
+  out=FOLDER overwrite=false
+
+Example:
+  zoo fit data=manifest data.path=walks.csv encoder=motionagformer_s head=linear_focal seeds=5
+"""
+
+import shlex
+
+import zoo
+from zoo.console import results
+
+
+def run(arguments: list[str]) -> None:
+    finished = zoo.fit(*arguments)
+    from zoo.report.scores import print_scores
+
+    config, result = finished.config, finished.result
+    choice = [f"{key}={config[key]['name']}" for key in ("encoder", "head")]
+    print_scores(result, f"{' '.join(choice)} protocol={result['protocol']}", results)
+    lines = [
+        f"\nEncoded {result['encoded_clips']} clips; took {result['seconds']:.0f} s. Saved to {finished.path}"
+    ]
+    if "simulated data" in result["marks"]:
+        lines += [
+            "These walks are simulated, so the scores say nothing about patients. For real data:",
+            f"  zoo fit data=manifest data.path=walks.csv {shlex.join(choice)}",
+            f"  zoo fit data=carepd {shlex.join(choice)}",
+        ]
+    results.print("\n".join(lines), soft_wrap=True)

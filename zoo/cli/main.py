@@ -1,0 +1,70 @@
+"""The `zoo` command. Each subcommand is a module with a `run(arguments)`, whose docstring is its help."""
+
+import errno
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Any
+
+from zoo.console import say
+from zoo.errors import ZooError, ZooWarning, require
+
+USAGE = """\
+Which motion encoder best grades Parkinsonian gait at a clinic it has never seen?
+
+  zoo fit     [key=value ...]   cross-validate one configuration, then fit on everything
+  zoo predict RUN INPUT         grades and probabilities as CSV; scores too, if INPUT has labels
+  zoo inspect [key=value ...]   what was read: counts, rates, skipped walks, a picture
+  zoo fetch   NAME ...          download data or weights ahead of an offline job
+  zoo list                      the registered encoders and heads
+
+Try `zoo fit`, which needs no data, or `zoo COMMAND --help`."""
+
+COMMANDS = ("fit", "predict", "inspect", "fetch", "list")
+HELP = {"-h", "--help"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _dispatch(arguments) or 0
+    except ZooError as error:
+        say(f"error: {error}", style="red")
+    except BrokenPipeError:
+        return 141  # as after `| head`
+    except OSError as error:
+        say(f"error: {_explained(error)}", style="red")
+    except KeyboardInterrupt:
+        say("Interrupted. The same command goes on from the work that was finished.")
+        return 130
+    return 2
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    if not arguments or arguments[0] in {*HELP, "help"}:
+        print(USAGE)
+    elif arguments == ["--version"]:
+        print(metadata.version("gait-zoo"))
+    else:
+        name, *rest = arguments
+        require("command", name, COMMANDS)
+        command = importlib.import_module(f"zoo.cli.{name}")
+        if not HELP.intersection(rest):
+            return command.run(rest)
+        print(command.__doc__, end="")
+    return 0
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    say(f"{'warning' if category is ZooWarning else category.__name__}: {message}", style="yellow")
+
+
+def _explained(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{place}the disk is full. Free some space, or move the cache (ZOO_CACHE) or the run (out=)"
+    return f"{place}{error.strerror or error}"

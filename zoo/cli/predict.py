@@ -1,0 +1,60 @@
+"""zoo predict RUN INPUT [out=FILE] [overwrite=true] [weights=FILE] [body=FILE]
+
+Grade the walks of INPUT (a manifest, or CARE-PD files) with the model of a finished run.
+The CSV goes to standard output or to `out`. If INPUT has labels, the grades are scored too.
+`weights` and `body` say where those files are, if they have moved since the fit.
+"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import zoo
+from zoo.console import messages, say
+from zoo.errors import ZooError, warn
+from zoo.settings import options_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from zoo.runs.run import Run
+
+
+def run(arguments: list[str]) -> None:
+    if len(arguments) < 2:
+        raise ZooError("zoo predict needs a run and an input, as in: zoo predict runs/mine walks.csv")
+    options = options_of(arguments[2:], out=None, overwrite=False, weights=None, body=None)
+    out, overwrite = options.pop("out"), options.pop("overwrite")
+    target = None if out is None else Path(out).expanduser()
+    if target is not None and target.exists() and not overwrite:
+        raise ZooError(f"{target} exists; choose another out=, or add overwrite=true")
+    from zoo.files.storage import atomic
+    from zoo.files.tables import write_csv
+
+    finished = zoo.load(arguments[0], **options)
+    table = finished.predict(arguments[1])
+    if table["prediction"].isna().all():
+        raise ZooError(f"{arguments[1]}: no walk can be used")
+    if target is None:
+        write_csv(table, sys.stdout)
+    else:
+        with atomic(target) as partial:
+            write_csv(table, partial)
+        say(f"Wrote {len(table)} walks to {target}")
+    _score(table.dropna(subset=["label", "prediction"]), finished, arguments[1])
+
+
+def _score(labelled: "pd.DataFrame", finished: "Run", source: str) -> None:
+    from zoo.evaluation.summary import summarise
+    from zoo.motion.classes import Classes
+    from zoo.report.scores import print_scores
+
+    names, marks = finished.result["classes"], finished.result["marks"]
+    strangers = sorted(set(labelled["label"]) - set(names))
+    if strangers:
+        warn(f"not scored: the label '{strangers[0]}' is not one of the model's classes, {', '.join(names)}")
+    if not strangers and len(labelled):
+        scores = summarise(labelled.assign(seed=0, fold=""), Classes(tuple(names)))
+        print_scores(scores | {"classes": names, "marks": marks}, f"Scores on {source}", messages)
+    elif marks:
+        say(f"This model was fitted with: {', '.join(marks)}.", style="yellow")
