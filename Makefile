@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo install test test-slow lint
+
+demo: $(INSTALLED)
+	$(BIN)/zoo fit encoder=motionagformer_s head=linear_focal
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -q -m slow
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy zoo encoders heads datamodules
+	$(BIN)/python .ci/import_rule.py
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

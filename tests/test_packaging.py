@@ -1,0 +1,51 @@
+import runpy
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+OUTER = ("encoders", "heads", "datamodules", "configs")
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("source")
+    for name in ("zoo", *OUTER):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, copy)
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(command, cwd=copy, check=True, capture_output=True)
+    return next(copy.glob("dist/*.whl"))
+
+
+def test_the_wheel_holds_every_source_file_under_one_name(wheel):
+    sources = {
+        ("" if folder == "zoo" else "zoo/") + path.relative_to(ROOT).as_posix()
+        for folder in ("zoo", *OUTER)
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == sources
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "allowed"),
+    [
+        ("zoo/a.py", "from zoo.encoders.layers import Gate", False),
+        ("zoo/a.py", "from zoo import heads", False),
+        ("heads/a.py", "import encoders.layers", False),
+        ("heads/a.py", "from ..encoders import layers", False),
+        ("heads/a.py", "from .stacked import Learner", True),
+        ("encoders/a.py", "from zoo.encoder import Encoder", True),
+    ],
+)
+def test_the_import_rule(file, line, allowed, tmp_path):
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text(line)
+    breaches = runpy.run_path(str(ROOT / ".ci" / "import_rule.py"))["breaches"]
+    assert list(breaches(tmp_path)) == ([] if allowed else [f"{file}:1: {line}"])
