@@ -1,6 +1,7 @@
 """Bringing a published file into the cache, once, whole and checked."""
 
 import hashlib
+import os
 import shutil
 import tarfile
 import zipfile
@@ -12,7 +13,7 @@ from filelock import FileLock
 from zoo.errors import ZooError
 from zoo.files.placeholder import placeholder
 from zoo.files.remote import Remote
-from zoo.files.sources import address, advice, transfer
+from zoo.files.sources import address, explain, transfer
 from zoo.files.storage import cache_dir, file_digest
 
 
@@ -35,11 +36,10 @@ def fetch(remote: Remote) -> Path:
         else:
             _create(target, lambda folder: _extract(_archive(remote), str(remote.member), folder))
     except Exception as error:  # each client has its own family of errors, and changes it between versions
-        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-        raise ZooError(
-            f"could not fetch {remote.filename}: {advice(remote.source, error) or cause}. "
-            f"To go on, {_by_hand(remote)}"
-        ) from error
+        cause = explain(remote.source, error)
+        writable = os.access(target.parent, os.W_OK)
+        remedy = _by_hand(remote) if writable else "set ZOO_CACHE to a folder that you can write to"
+        raise ZooError(f"could not fetch {remote.filename}: {cause}. To go on, {remedy}") from error
     return target
 
 

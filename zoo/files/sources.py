@@ -36,9 +36,9 @@ def transfer(remote: Remote, folder: Path) -> Path:
     return path
 
 
-def advice(source: str, error: BaseException | None) -> str | None:
-    """How to log in, if Hugging Face refused. Its client wraps a 403 in an error about the connection."""
-    while error is not None and source.startswith("hf://"):
+def explain(source: str, error: BaseException) -> str:
+    """Why a download failed, in one line. Hugging Face's client wraps most causes in one vague error."""
+    while source.startswith("hf://"):
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403):
             return (
@@ -46,8 +46,10 @@ def advice(source: str, error: BaseException | None) -> str | None:
                 f"https://huggingface.co/{_hub_parts(source)[0]}, log in with `hf auth login` "
                 "or set HF_TOKEN, and run again"
             )
+        if status is not None or error.__cause__ is None:
+            break
         error = error.__cause__
-    return None
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
 
 
 def _hub_parts(source: str) -> tuple[str, str, str]:
