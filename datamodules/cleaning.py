@@ -58,11 +58,12 @@ def _named(skeleton: Skeleton, *words: str) -> list[int]:
 
 def _drop_spikes(points: np.ndarray, fps: float) -> None:
     """A running median follows any steady movement, so what strays far from it has jumped."""
-    window = 2 * int(np.clip(round(_SPIKE_SECONDS * fps), 1, 20)) + 1
-    for track in points.swapaxes(0, 1):
-        usual = [median_filter(values, window, mode="mirror") for values in np.nan_to_num(bridged(track)).T]
-        strayed = np.linalg.norm(track - np.transpose(usual), axis=1)
-        track[strayed > _SPIKE + FOOT_SPEED / fps] = np.nan
+    half = int(np.clip(round(_SPIKE_SECONDS * fps), 1, 20))
+    tracks = np.nan_to_num([bridged(track).T for track in points.swapaxes(0, 1)])
+    padded = np.pad(tracks, ((0, 0), (0, 0), (half, half)), mode="reflect")
+    # End to end in one row, because SciPy's filter is many times faster in one dimension.
+    usual = median_filter(padded.ravel(), 2 * half + 1).reshape(padded.shape)[..., half:-half]
+    points[np.linalg.norm(tracks - usual, axis=1).T > _SPIKE + FOOT_SPEED / fps] = np.nan
 
 
 def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
@@ -80,7 +81,7 @@ def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
         track = points[:, joint]
         if not seen(track).any():
             track = carrier if part in FOOT else _stand_in(points, skeleton, joint, carrier)
-        filled[:, joint] = np.where(np.isnan(track), carrier + bridged(track - carrier), track)
+        filled[:, joint] = carrier + bridged(track - carrier)
     return filled
 
 

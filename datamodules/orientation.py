@@ -101,5 +101,13 @@ def _up_axis(points: np.ndarray, skeleton: Skeleton) -> str:
     if not len(lines):
         raise UnusableWalk("no frame shows a person from shoulders to ankles")
     line = np.median(lines, axis=0)
+    for lower, upper in (("ankle", "knee"), ("knee", "hip")):
+        rises = (points[:, pair(skeleton, upper)] - points[:, pair(skeleton, lower)]) @ line
+        if any(np.median(rise) <= 0.05 * line @ line for rise in _known_columns(rises)):
+            raise UnusableWalk(f"a {upper} is not above its {lower}; are the joints of another skeleton?")
     axis = np.abs(line).argmax()
     return AXES[axis + 3 * (line[axis] < 0)]
+
+
+def _known_columns(values: np.ndarray) -> list[np.ndarray]:
+    return [column[~np.isnan(column)] for column in values.T if not np.isnan(column).all()]

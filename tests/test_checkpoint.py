@@ -135,7 +135,7 @@ def test_a_file_without_a_state_dict_says_where_it_looked(path, content):
     [
         (f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 58000000\n", "Git LFS"),
         ("\n<!DOCTYPE html><html><title>Quota exceeded</title></html>", "web page"),
-        ("", "cut short"),
+        ("", "an empty file"),
         ("cohort,subject\nA,1\n", "not a checkpoint"),
     ],
 )

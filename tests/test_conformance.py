@@ -1,6 +1,7 @@
-"""Each published encoder against outputs of its authors' model. A new one adds its name to ENCODERS."""
+"""Each published encoder against its authors' model. A new one adds a line to PUBLISHED."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,60 +9,111 @@ import pytest
 import torch
 
 from tests.conformance.fill import fill
-from zoo import registry
+from zoo.registry import ENCODERS
 
 DATA = Path(__file__).parent / "conformance"
-ENCODERS = ["motionagformer_xs", "motionagformer_s", "motionagformer_b", "motionagformer_l"]
-SLOW = {"motionagformer_b", "motionagformer_l"}
-CASES = [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in ENCODERS]
 
 
-def used_keys(name):
-    keys = json.loads((DATA / f"{name}.keys.json").read_text())
-    return {key: entry for key, entry in keys.items() if entry["used"]}
+@dataclass(frozen=True)
+class Published:
+    """An encoder, the size of its used part, and where its released file keeps the state dict.
+
+    `noisy`: float32 rounding flips discrete choices inside it, so those limits are statistical.
+    """
+
+    name: str
+    parameters: int
+    container: str | None = None
+    prefix: str = ""
+    float64_limit: float = 1e-8
+    noisy: bool = False
+    slow: bool = False
+
+    def entries(self):
+        return json.loads((DATA / f"{self.name}.keys.json").read_text())
+
+    def weights(self, only_used=True):
+        kept = {key: entry for key, entry in self.entries().items() if entry["used"] or not only_used}
+        return {key: torch.from_numpy(fill(key, entry["shape"])) for key, entry in kept.items()}
 
 
-def encode(name, dtype):
-    """The golden arrays, and the encoder's own pooled features and sampled representation."""
-    golden = np.load(DATA / f"{name}.golden.npz")
-    encoder = registry.ENCODERS.create(name, {})
-    encoder.load_state_dict({k: torch.from_numpy(fill(k, v["shape"])) for k, v in used_keys(name).items()})
-    encoder.to(dtype).eval()
+PUBLISHED = [
+    Published("motionagformer_xs", 2_239_992, "model", "module.", noisy=True),
+    Published("motionagformer_s", 4_815_580, "model", "module.", noisy=True),
+    Published("motionagformer_b", 11_722_272, "model", "module.", noisy=True, slow=True),
+    Published("motionagformer_l", 19_005_572, "model", "module.", noisy=True, slow=True),
+]
+
+every = pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: case.name)
+every_that_runs = pytest.mark.parametrize(
+    "case", [pytest.param(case, id=case.name, marks=[pytest.mark.slow] * case.slow) for case in PUBLISHED]
+)
+
+
+def prepared(case, dtype):
+    """The encoder with the golden weights, the golden arrays, and their clips and mask as tensors."""
+    golden = np.load(DATA / f"{case.name}.golden.npz")
+    encoder = ENCODERS.create(case.name, {}).requires_grad_(False)
+    encoder.load_state_dict(case.weights())
     encoder.pool = encoder.carepd_pool
-    x, mask = torch.from_numpy(golden["x"]).to(dtype), torch.from_numpy(golden["mask"])
-    with torch.inference_mode():
-        if encoder.has_tokens:
-            representation = encoder.tokens(x, mask)
-            encoder.tokens = lambda x, mask: representation  # pool it without a second pass
+    return encoder.to(dtype).eval(), golden, torch.tensor(golden["x"], dtype=dtype), torch.tensor(golden["mask"])
+
+
+def encode(encoder, golden, x, mask):
+    """The pooled features, and the entries of the representation that the golden samples."""
+    if encoder.has_tokens:
+        representation = encoder.tokens(x, mask)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(encoder, "tokens", lambda x, mask: representation)  # spares a second pass
             pooled = encoder(x, mask)
-        else:
-            representation = pooled = encoder(x, mask)
-    assert representation[0].numel() == np.prod(golden["rep_shape"][-representation.ndim + 1 :])
-    return golden, pooled.numpy(), representation.flatten(1)[:, :: int(golden["stride"])].numpy()
-
-
-@pytest.mark.parametrize("name", ENCODERS)
-def test_the_state_dict_is_the_used_part_of_the_checkpoint(name):
-    state = registry.ENCODERS.create(name, {}).state_dict()
-    assert {key: (list(tensor.shape), str(tensor.dtype)) for key, tensor in state.items()} == {
-        key: (entry["shape"], f"torch.{entry['dtype']}") for key, entry in used_keys(name).items()
-    }
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_float64(name):
-    golden, _, sub = encode(name, torch.float64)
-    np.testing.assert_allclose(sub, golden["sub64"], rtol=0, atol=1e-8)
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_float32(name):
-    golden, pooled, sub = encode(name, torch.float32)
-    if name.startswith("motionagformer"):  # rounding flips a few neighbour choices, so limits are statistical
-        np.testing.assert_allclose(pooled, golden["pooled"], rtol=0, atol=2e-2)
-        error = np.linalg.norm(pooled - golden["pooled"], axis=1) / np.linalg.norm(golden["pooled"], axis=1)
-        assert error.max() <= 2e-3
-        assert np.median(np.abs(sub - golden["sub"]), axis=1).max() <= 2e-4
     else:
-        np.testing.assert_allclose(pooled, golden["pooled"], rtol=0, atol=1e-4)
-        np.testing.assert_allclose(sub, golden["sub"], rtol=0, atol=1e-4)
+        representation = pooled = encoder(x, mask)
+    return pooled.numpy(), representation.flatten(1)[:, :: int(golden["stride"])].numpy()
+
+
+def assert_within_float32_limits(case, pooled, sub, golden):
+    assert (pooled.shape, sub.shape) == (golden["pooled"].shape, golden["sub"].shape)
+    pooled_error, sub_error = np.abs(pooled - golden["pooled"]), np.abs(sub - golden["sub"])
+    if case.noisy:
+        assert pooled_error.max() <= 2e-2
+        assert (np.linalg.norm(pooled_error, axis=1) / np.linalg.norm(golden["pooled"], axis=1)).max() <= 2e-3
+        assert np.median(sub_error, axis=1).max() <= 2e-4
+    else:
+        assert pooled_error.max() <= 1e-4
+        assert sub_error.max() <= 1e-4
+
+
+@every
+def test_the_state_dict_is_the_used_part_of_the_checkpoint(case):
+    encoder = ENCODERS.create(case.name, {})
+    assert {key: (list(tensor.shape), str(tensor.dtype)) for key, tensor in encoder.state_dict().items()} == {
+        key: (entry["shape"], f"torch.{entry['dtype']}") for key, entry in case.entries().items() if entry["used"]
+    }
+    assert sum(parameter.numel() for parameter in encoder.parameters()) == case.parameters
+
+
+@every_that_runs
+def test_a_checkpoint_of_the_released_layout_loads(case, tmp_path):
+    encoder, weights = ENCODERS.create(case.name, {}), case.weights(only_used=False)
+    content = {case.prefix + key: tensor for key, tensor in weights.items()}
+    if case.container:
+        content = {case.container: content, "epoch": 60, "optimizer": {}, "best": np.float64(42.5)}
+    torch.save(content, path := tmp_path / encoder.card.file.filename)
+    encoder.load_checkpoint(path)
+    assert all(torch.equal(tensor, weights[key]) for key, tensor in encoder.state_dict().items())
+
+
+@every_that_runs
+def test_float64(case):
+    encoder, golden, x, mask = prepared(case, torch.float64)
+    _, sub = encode(encoder, golden, x, mask)
+    np.testing.assert_allclose(sub, golden["sub64"], rtol=0, atol=case.float64_limit)
+
+
+@every_that_runs
+def test_float32_whatever_the_batch_and_without_changing_state(case):
+    encoder, golden, x, mask = prepared(case, torch.float32)
+    assert_within_float32_limits(case, *encode(encoder, golden, x, mask), golden)
+    alone = [encode(encoder, golden, x[[item]], mask[[item]]) for item in range(len(x))]
+    assert_within_float32_limits(case, *map(np.concatenate, zip(*alone, strict=True)), golden)
+    torch.testing.assert_close(dict(encoder.state_dict()), case.weights(), rtol=0, atol=0)

@@ -1,21 +1,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from sklearn.metrics import cohen_kappa_score, f1_score
 
 from zoo.errors import ZooError
-from zoo.evaluation.metrics import from_confusion
-from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, interval, resampled, resampled_scores
+from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, margin, resampled, resampled_scores
 from zoo.evaluation.tally import Tally
 from zoo.motion.classes import Classes
 
 MIX = (0.35, 0.3, 0.25, 0.1)
 
 
-def study(rng, n_people, n_cohorts=1, n_walks=6, mix=MIX):
+def study(rng, n_people, n_cohorts=1, n_walks=6):
     """People of one class each, whom a model misjudges in a way of their own."""
     person = np.arange(n_people).repeat(n_walks)
-    label = rng.choice(4, n_people, p=mix)[person]
+    label = rng.choice(4, n_people, p=MIX)[person]
     guess = label + rng.normal(0, 0.6, n_people)[person] + rng.normal(0, 0.4, len(person))
     return pd.DataFrame(
         {
@@ -30,23 +29,33 @@ def study(rng, n_people, n_cohorts=1, n_walks=6, mix=MIX):
     )
 
 
-def coverage(n_people, n_cohorts, n_studies, mix=MIX):
-    rng = np.random.default_rng(1)
-    everyone = study(rng, 200_000, n_walks=1, mix=mix)
-    truth = from_confusion(pd.crosstab(everyone.label, everyone.prediction).to_numpy())
+def coverage(n_people, n_cohorts, n_studies):
+    """How often the interval holds the population's score, over the classes that the study includes."""
+    rng = np.random.default_rng(2)
+    everyone = study(rng, 200_000, n_walks=1)
+    f1 = f1_score(everyone.label, everyone.prediction, average=None)
+    qwk = cohen_kappa_score(everyone.label, everyone.prediction, weights="quadratic")
     covered = {"macro_f1": [], "qwk": []}
     for _ in range(n_studies):
-        rows = study(rng, n_people, n_cohorts, mix=mix)
-        draws = resampled_scores(Tally(rows, Classes(), by_fold=False))
-        for name, hits in covered.items():
-            low, high = interval(draws[name], degrees_of_freedom(rows))
-            hits.append(low <= truth[name] <= high)
+        rows = study(rng, n_people, n_cohorts)
+        tally = Tally(rows, Classes(), by_fold=False)
+        scores, draws = tally.by_seed(tally.confusions()), resampled_scores(tally)
+        for name, truth in (("macro_f1", f1[rows.label.unique()].sum() / 4), ("qwk", qwk)):
+            covered[name].append(
+                abs(scores[name][0] - truth) <= margin(draws[name], degrees_of_freedom(rows))
+            )
     return {name: np.mean(hits) for name, hits in covered.items()}
 
 
-def test_the_interval_covers_the_population_score():
-    for share in coverage(60, 4, n_studies=200).values():
-        assert share == pytest.approx(0.95, abs=0.046)  # three standard errors
+@pytest.mark.parametrize(
+    ("n_people", "n_cohorts", "n_studies"),
+    [(14, 1, 200), *(pytest.param(*size, 1000, marks=pytest.mark.slow) for size in [(14, 1), (30, 1), (110, 4)])],
+)
+def test_the_interval_covers_the_population_score(n_people, n_cohorts, n_studies):
+    shares = coverage(n_people, n_cohorts, n_studies)
+    print(f"{n_people} people:", *(f"{name} {share:.1%}" for name, share in shares.items()))
+    three_standard_errors = 3 * np.sqrt(0.95 * 0.05 / n_studies)
+    assert list(shares.values()) == pytest.approx([0.95, 0.95], abs=three_standard_errors)
 
 
 def test_the_variance_of_a_mean_is_unbiased_with_few_people():
@@ -55,12 +64,12 @@ def test_the_variance_of_a_mean_is_unbiased_with_few_people():
     assert resampled(rows, Classes(), metric="accuracy").std() == pytest.approx(accuracy.sem(), rel=0.04)
 
 
-def test_normal_draws_give_students_interval():
-    draws = stats.norm.ppf(np.linspace(0, 1, 200_001)[1:-1])
-    assert interval(draws, 9) == pytest.approx([-2.262, 2.262], abs=1e-3)
-    assert interval(draws, 9, level=0.99) == pytest.approx([-3.250, 3.250], abs=1e-2)
-    assert interval(draws, 3) is None
-    assert interval(np.full(10, np.nan), 9) is None
+def test_the_margin_is_students():
+    draws = np.tile([-1.0, 1.0, np.nan], 10_000)
+    assert margin(draws, 9) == pytest.approx(2.262, abs=1e-3)
+    assert margin(draws, 9, level=0.99) == pytest.approx(3.250, abs=1e-3)
+    assert margin(draws, 3) is None
+    assert margin(np.full(10, np.nan), 9) is None
 
 
 def test_draws_depend_only_on_the_set_of_people():

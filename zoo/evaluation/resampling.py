@@ -1,8 +1,8 @@
 """How a score would vary with other people from the same cohorts.
 
-A plain percentile bootstrap is too narrow for cohorts of clinical size, for two reasons. Drawing n of n
-people understates the variance by (n - 1) / n, so n - 1 are drawn and weighted up (the rescaled bootstrap).
-And the spread is itself an estimate, so the percentiles move out to where Student's t puts them.
+A plain percentile bootstrap misses too often in cohorts of clinical size. Drawing n of n people understates
+the variance, so n - 1 are drawn and weighted up (the rescaled bootstrap). Draws that lose a rare class pull
+macro-F1 down, so they give only the standard error, and the interval is Student's, around the score itself.
 """
 
 from collections.abc import Iterator
@@ -44,13 +44,12 @@ def degrees_of_freedom(predictions: pd.DataFrame) -> int:
     return sum(len(members) - 1 for members in _strata(people_of(predictions)[1]))
 
 
-def interval(draws: np.ndarray, freedom: int, level: float = 0.95) -> list[float] | None:
-    """[low, high] from the draws of a score or of a paired difference; None with too few people."""
+def margin(draws: np.ndarray, freedom: int, level: float = 0.95) -> float | None:
+    """Half the width of the interval around a score or a paired difference; None with too few people."""
     defined = draws[np.isfinite(draws)]
     if freedom < _LEAST_DEGREES_OF_FREEDOM or len(defined) < len(draws) / 2:
         return None
-    tail = special.ndtr(special.stdtrit(freedom, (1 - level) / 2))
-    return np.quantile(defined, [tail, 1 - tail]).tolist()
+    return float(special.stdtrit(freedom, (1 + level) / 2) * defined.std(ddof=1))
 
 
 def _strata(cohort_of_person: np.ndarray) -> list[np.ndarray]:

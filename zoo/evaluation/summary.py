@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.evaluation.metrics import mean_of_defined, plain
-from zoo.evaluation.resampling import degrees_of_freedom, interval, resampled_scores
+from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled_scores
 from zoo.evaluation.tally import Tally
 from zoo.motion.classes import Classes
 
@@ -30,17 +30,19 @@ def _figures(predictions: pd.DataFrame, classes: Classes, by_fold: bool) -> dict
     confusions = tally.confusions()
     by_seed, support = tally.by_seed(confusions), confusions.sum(axis=-1)
     draws, freedom = resampled_scores(tally), degrees_of_freedom(predictions)
+    scores = {name: _mean(values) for name, values in by_seed.items()}
+    ceiling = float((support > 0).mean(axis=-1)[support.any(axis=-1)].mean())
     macro_f1 = by_seed["macro_f1"]
     return {
         "n_walks": len(predictions.drop_duplicates(_WALK)),
         "n_people": len(tally.cohort_of_person),
-        **{name: _mean(values) for name, values in by_seed.items()},
+        **scores,
         "confusion": _confusion(predictions, tally, len(classes)).tolist(),
         "macro_f1_by_seed": macro_f1.tolist(),
         "macro_f1_sd": float(macro_f1.std(ddof=1)) if len(macro_f1) > 1 else None,
-        "macro_f1_interval": interval(draws["macro_f1"], freedom),
-        "qwk_interval": interval(draws["qwk"], freedom),
-        "ceiling": _mean(tally.by_seed(support[..., None] * np.eye(len(classes)))["macro_f1"]),
+        "macro_f1_interval": _interval(scores["macro_f1"], margin(draws["macro_f1"], freedom), 0.0, ceiling),
+        "qwk_interval": _interval(scores["qwk"], margin(draws["qwk"], freedom), -1.0, 1.0),
+        "ceiling": ceiling,
         "people_per_class": {
             name: len(np.unique(tally.person[tally.true == index]))
             for index, name in enumerate(classes.names)
@@ -51,6 +53,12 @@ def _figures(predictions: pd.DataFrame, classes: Classes, by_fold: bool) -> dict
 
 def _mean(by_seed: np.ndarray) -> float | None:
     return plain(mean_of_defined(by_seed))
+
+
+def _interval(score: float | None, half_width: float | None, least: float, most: float) -> list[float] | None:
+    if score is None or half_width is None:
+        return None
+    return [max(score - half_width, least), min(score + half_width, most)]
 
 
 def _confusion(predictions: pd.DataFrame, tally: Tally, n_classes: int) -> np.ndarray:

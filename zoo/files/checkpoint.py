@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from zoo.encoder import WeightCard
 from zoo.errors import ZooError
+from zoo.files.placeholder import placeholder
 
 # What released checkpoints keep beside their weights: a best score, a random state, the command line.
 BYSTANDERS = (
@@ -58,14 +59,12 @@ def load_strictly(module: nn.Module, path: Path, card: WeightCard | None = None)
 
 def _read(path: Path) -> Any:
     try:
-        with path.open("rb") as file:
-            start = file.read(256).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+        impostor = placeholder(path)
     except OSError as error:
         raise ZooError(f"cannot read the weights {path}: {error.strerror}") from error
-    if start.startswith(b"version https://git-lfs"):
-        raise ZooError(f"{path} is a Git LFS pointer, not the weights; fetch them with `git lfs pull`")
-    if start.startswith((b"<!doctype", b"<html", b"<head", b"<?xml", b"<!--")):
-        raise ZooError(f"{path} is a web page, not the weights; download the file that the page links to")
+    if impostor:
+        remedy = "fetch them with `git lfs pull`" if "LFS" in impostor else "download the file itself"
+        raise ZooError(f"{path} is {impostor}, not the weights; {remedy}")
     try:
         if path.suffix.lower() == ".safetensors":
             return safetensors.torch.load_file(path)

@@ -1,0 +1,85 @@
+"""A walk as joints in the world frame, and the geometry that placing and augmenting are made of."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from zoo.motion.body import Body
+from zoo.motion.skeletons import SKELETONS, convert
+from zoo.motion.walk import Walk
+
+TRUNK_METRES = 0.5  # a video has no scale, so its walker is given an ordinary trunk
+LEAST_TRAVEL_METRES = 0.3  # under this, the path's direction is noise
+
+
+@dataclass(frozen=True)
+class Motion:
+    """`joints` (T, J, 3) in metres, y up; joint 0 is the pelvis.
+
+    A `flat` motion comes from a side-view video and lies in the plane x = 0.
+    """
+
+    joints: np.ndarray
+    skeleton: str
+    fps: float
+    flat: bool = False
+
+    @classmethod
+    def of(cls, walk: Walk, body: Body, skeleton: str) -> "Motion":
+        if walk.joints is None:
+            assert walk.pose is not None and walk.trans is not None
+            native = "h36m17" if skeleton == "h36m17" else "smpl24"
+            joints = body.joints(walk.pose, walk.trans, native)
+        else:
+            native = walk.skeleton
+            joints = walk.joints if walk.is_3d else _stand_up(walk.joints, native)
+        return cls(convert(joints, native, skeleton).astype(np.float64), skeleton, walk.fps, not walk.is_3d)
+
+    def __len__(self) -> int:
+        return len(self.joints)
+
+    def at(self, frames: np.ndarray) -> "Motion":
+        """The motion at these frames, which may be fractional."""
+        before = np.minimum(frames.astype(int), len(self) - 1)
+        after = np.minimum(before + 1, len(self) - 1)
+        share = (frames - before)[:, None, None]
+        return replace(self, joints=(1 - share) * self.joints[before] + share * self.joints[after])
+
+    def resampled(self, fps: float) -> "Motion":
+        step = self.fps / fps
+        count = int((len(self) - 1) / step + 1e-3) + 1  # 59.99999 fps has as many frames as 60
+        return replace(self.at(np.arange(count) * step), fps=fps)
+
+    def strided(self, fps: float) -> "Motion":
+        """Every s-th frame, played as if that gave exactly `fps`."""
+        return replace(self.at(np.arange(0, len(self), max(1, round(self.fps / fps)))), fps=fps)
+
+    def turned(self, radians: float) -> "Motion":
+        """Turned about y, +z towards +x."""
+        return replace(self, joints=self.joints @ Rotation.from_rotvec([0, radians, 0]).as_matrix().T)
+
+    def mirrored(self) -> "Motion":
+        return replace(self, joints=self.joints[:, SKELETONS[self.skeleton].mirror] * [-1, 1, 1])
+
+    def placed(self) -> "Motion":
+        """Travelling along +z from over the origin, with its lowest point on the floor."""
+        turned = self if self.flat else self.turned(-self._heading())
+        x, _, z = turned.joints[0, 0]
+        return replace(turned, joints=turned.joints - [x, turned.joints[..., 1].min(), z])
+
+    def _heading(self) -> float:
+        x, _, z = self.joints[-1, 0] - self.joints[0, 0]
+        if np.hypot(x, z) < LEAST_TRAVEL_METRES:
+            index, first = SKELETONS[self.skeleton].index, self.joints[0]
+            left = sum(first[index(f"left_{j}")] - first[index(f"right_{j}")] for j in ("hip", "shoulder"))
+            x, _, z = np.cross(left, [0, 1, 0])
+        return float(np.arctan2(x, z))
+
+
+def _stand_up(image: np.ndarray, skeleton: str) -> np.ndarray:
+    """Side-view image points (T, J, 2) to world points (T, J, 3)."""
+    h36m = convert(image, skeleton, "h36m17")
+    trunk = np.median(np.linalg.norm(h36m[:, 8] - h36m[:, 0], axis=-1))
+    x, y = np.moveaxis(image.astype(np.float64), -1, 0) * TRUNK_METRES / trunk
+    return np.stack([np.zeros_like(x), -y, x], axis=-1)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from zoo.errors import ZooError
+from zoo.evaluation.people import hold_out, stratified_folds
+
+PEOPLE = np.arange(60).repeat(3)
+LABELS = np.repeat([0, 1, 2, 3], [24, 18, 12, 6])[PEOPLE]
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_people_stay_whole_on_ragged_data(seed):
+    rng = np.random.default_rng(seed)
+    people = np.append(rng.geometric(0.2, rng.integers(1, 60)) * 10, -5)
+    labels = rng.choice(4, len(people), p=[0.6, 0.25, 0.1, 0.05])
+    folds, held = stratified_folds(labels, people, 6, seed), hold_out(labels, people, rng.random(), seed)
+    assert len(folds) == min(6, len(set(people)))
+    assert (np.sum(folds, axis=0) == 1).all()
+    for mask in [*folds, held]:
+        assert 0 < mask.sum() < len(mask)
+        assert set(people[mask]).isdisjoint(people[~mask])
+    if any(set(labels[people != person]) == set(labels) for person in people):
+        assert set(labels[~held]) == set(labels)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_classes_are_spread_evenly(seed):
+    for mask in [*stratified_folds(LABELS, PEOPLE, 6, seed), hold_out(LABELS, PEOPLE, 1 / 6, seed)]:
+        assert np.bincount(LABELS[mask]).tolist() == [12, 9, 6, 3]
+
+
+def test_the_share_is_met_when_every_class_is_small():
+    assert hold_out(np.arange(20) // 2, np.arange(20), 0.2, 0).sum() == 4
+
+
+@pytest.mark.parametrize(("split", "size"), [(stratified_folds, 6), (hold_out, 0.2)])
+def test_the_seed_decides(split, size):
+    first, again, other = (split(LABELS, PEOPLE, size, seed) for seed in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_impossible_splits():
+    with pytest.raises(ZooError, match="two or more people"):
+        hold_out(np.arange(3), np.zeros(3), 0.2, 0)
+    with pytest.raises(ZooError, match="between 0 and 1"):
+        hold_out(LABELS, PEOPLE, 20, 0)
+    with pytest.raises(ZooError, match="two or more folds"):
+        stratified_folds(LABELS, PEOPLE, 1, 0)
