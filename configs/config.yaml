@@ -2,11 +2,20 @@ defaults:
   - _self_
   - data: demo
   - optional head: linear_focal
+  - adapt: frozen
+  - captions: template
+  - pseudo_labels: none
+  - logger: none
+  - launcher: local
+
+experiment: null
+plugins: []
 
 data:
   extra: null # a manifest whose cohorts join
   classes: null # 0 to 3, or the names that occur
   max_clips: null # per walk, evenly spaced
+  min_train_frames: 0 # shorter walks are tested, but not trained on
   resample: interpolate # or stride: keep every s-th frame
   place: true # turn each walk to +z and start it at the origin
 body: builtin
@@ -16,8 +25,15 @@ encoder:
   name: motionagformer_s
 weights: auto
 pool: joint_mean
+precision: auto # of frozen encoders; float32 turns the fast path off
 head:
   name: linear_focal
+ensemble:
+  seeds: 1 # fits to average, for each encoder
+  views: null # cameras to average, as in [side,back]
+decide:
+  name: argmax
+  per_cohort: false # give the stages one test cohort at a time
 
 protocol:
   name: auto

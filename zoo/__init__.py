@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from zoo.encoder import Encoder, Input
     from zoo.evaluation.scoring import score
     from zoo.head import Head
-    from zoo.registry import register_encoder, register_head
+    from zoo.registry import register_encoder, register_head, register_stage
+    from zoo.stage import Stage
 
 __all__ = [
     "Encoder",
     "Head",
     "Input",
+    "Stage",
     "create_datamodule",
     "create_encoder",
     "embed",
@@ -25,6 +27,7 @@ __all__ = [
     "load",
     "register_encoder",
     "register_head",
+    "register_stage",
     "score",
 ]
 
@@ -32,8 +35,10 @@ _HOMES = {
     "Encoder": "zoo.encoder",
     "Head": "zoo.head",
     "Input": "zoo.encoder",
+    "Stage": "zoo.stage",
     "register_encoder": "zoo.registry",
     "register_head": "zoo.registry",
+    "register_stage": "zoo.registry",
     "score": "zoo.evaluation.scoring",
 }
 

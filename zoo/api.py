@@ -1,11 +1,13 @@
 """The functions of the Python interface. Settings are `"key=value"` strings, keywords, or both."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.config import options, resolve
+from zoo.config import arguments, resolve
+from zoo.plugins import import_plugins
+from zoo.presets import options
 from zoo.registry import ENCODERS
 from zoo.settings import gather
 
@@ -28,12 +30,23 @@ def fit(*settings: str, **keywords: Any) -> "Run":
     return execute(config)
 
 
-def load(run: PathLike, *, weights: PathLike | None = None, body: PathLike | None = None) -> "Run":
-    """Open a finished run. `weights` and `body` say where those files are, if they have moved."""
+def load(
+    run: PathLike,
+    *,
+    weights: PathLike | Mapping[str, PathLike] | None = None,
+    body: PathLike | None = None,
+    plugins: PathLike | Sequence[PathLike] | None = None,
+) -> "Run":
+    """Open a finished run.
+
+    `weights` (a file, or one by encoder) and `body` say where those files are, if they have moved.
+    Of local plugin files, only those in `plugins` are imported, whatever the run names.
+    """
     from zoo.runs.run import Run
 
-    moved = {key: os.fspath(path) for key, path in (("weights", weights), ("body", body)) if path is not None}
-    return Run(Path(run).expanduser(), moved)
+    given = gather(keywords={"weights": weights, "body": body, "plugins": plugins})
+    import_plugins(given.pop("plugins"))
+    return Run(Path(run).expanduser(), {key: path for key, path in given.items() if path is not None})
 
 
 def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
@@ -52,15 +65,13 @@ def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
 def create_datamodule(*settings: str, batch_size: int = 16, **keywords: Any) -> "LightningDataModule":
     """The first fold of `protocol`, served as `encoder` declares, for a training loop of your own."""
     config = resolve(gather(settings, keywords))
-    from zoo.config import arguments
     from zoo.data import create_data
     from zoo.evaluation.protocols import make_folds
+    from zoo.training.parts import declared_input
 
     data = create_data(config)
     data.setup()
-    name = config["encoder"]["name"]
-    wanted = ENCODERS.create(name, arguments(config["encoder"])).input
-    data.check(data.recordings.walks, wanted, name)
+    wanted = declared_input(config, data)
     fold = make_folds(config["protocol"]["name"], data.recordings, **arguments(config["protocol"]))[0]
     return data.serving(wanted, fold.train, fold.test, batch_size)
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from hydra.utils import get_class
 
-from zoo.config import Config, read_yaml
+from zoo.config import Config
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Walk
+from zoo.presets import read_yaml
 
 if TYPE_CHECKING:
     from pytorch_lightning import LightningDataModule

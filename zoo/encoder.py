@@ -12,12 +12,13 @@ from zoo.files.remote import Remote
 class Input:
     """What an encoder wants to be fed.
 
-    representation: how a walk becomes numbers; docs/encoders.md lists the choices and their shapes.
+    representation: how a walk becomes numbers; docs/inputs.md lists the choices and their shapes.
     frames: the length of a clip; None is the whole walk as one clip.
     fps: the rate to resample to; None keeps the recording's own.
     view: the camera, for representations that have one.
     joint_order: "ordinary", or "swapped" to exchange the left and right H36M joints.
     standardise: z-score each channel, by the weight card's statistics or else the training fold's.
+    padding: for a walk shorter than a clip; "zeros" at the end, or "centred" between copies of its ends.
     """
 
     representation: str = "side_view"
@@ -26,6 +27,7 @@ class Input:
     view: str = "side"
     joint_order: str = "ordinary"
     standardise: bool = False
+    padding: str = "zeros"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class WeightCard:
 
     containers: the keys under which a checkpoint may keep its state dict, if not at its top level.
     prefix: what some releases put before every key.
+    statistics: the files of the mean and deviation by which its input was standardised in pretraining.
     """
 
     file: Remote
@@ -41,6 +44,7 @@ class WeightCard:
     pretraining: str
     containers: tuple[str, ...] = ()
     prefix: str = ""
+    statistics: tuple[Remote, Remote] | None = None
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
@@ -57,6 +61,7 @@ class Encoder(nn.Module):
     pool: str = "joint_mean"
     carepd_pool: str = "joint_mean"
     """What `pool="carepd"` means for this encoder: "joint_mean" or "per_joint"."""
+    feature_names: tuple[str, ...] | None = None
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """Clips (B, T, ...) and their valid frames (B, T) to features (B, D)."""
@@ -70,6 +75,13 @@ class Encoder(nn.Module):
     @property
     def has_tokens(self) -> bool:
         return type(self).tokens is not Encoder.tokens
+
+    def load_released(self) -> None:
+        """Fetch and load the weights of `card`."""
+        from zoo.files.download import fetch
+
+        assert self.card is not None
+        self.load_checkpoint(fetch(self.card.file))
 
     def load_checkpoint(self, path: Path) -> None:
         """Load every tensor of this encoder from a file, or refuse it."""

@@ -9,9 +9,8 @@ from typing import Any
 
 import torch
 
-from zoo.encoder import Encoder
+from zoo.encoder import Encoder, Input
 from zoo.errors import ZooError, require
-from zoo.files.download import fetch
 from zoo.random_weights import randomise
 from zoo.registry import ENCODERS
 
@@ -44,7 +43,14 @@ class LoadedEncoder:
         return sum(parameter.numel() for parameter in self.module.parameters())
 
 
-def load_encoder(name: str, arguments: Mapping[str, Any], weights: str, pool: str) -> LoadedEncoder:
+def load_encoder(
+    name: str,
+    arguments: Mapping[str, Any],
+    weights: str,
+    pool: str,
+    check: Callable[[Input], None] = lambda _: None,
+) -> LoadedEncoder:
+    """`check` may refuse the encoder's input, before any weights are downloaded."""
     require("pool", pool, POOLS)
 
     def construct(seed: int) -> Encoder:
@@ -57,6 +63,7 @@ def load_encoder(name: str, arguments: Mapping[str, Any], weights: str, pool: st
         raise ZooError(f"encoder {name} must be a zoo.Encoder, but is a {type(encoder).__name__}")
     if pool == "per_joint" and not encoder.has_tokens:
         raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
+    check(encoder.input)
     encoder.pool = encoder.carepd_pool if pool == "carepd" else pool
     origin = _set_weights(name, encoder, weights, construct)
     return LoadedEncoder(name, arguments, origin, encoder.eval())
@@ -72,7 +79,7 @@ def _set_weights(name: str, encoder: Encoder, weights: str, construct: Callable[
         randomise(encoder)
         return "random"
     if encoder.card is not None:
-        encoder.load_checkpoint(fetch(encoder.card.file))
+        encoder.load_released()
         return "released"
     # Without a card, the constructor has either loaded weights or drawn them. A second seed tells which.
     first, second = encoder.state_dict(), construct(1).state_dict()

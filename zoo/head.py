@@ -25,6 +25,9 @@ class TrainingSet:
 class Head(nn.Module):
     """A classifier. Its constructor takes the `head.ARG=` settings; all it learns is in its state dict."""
 
+    scaling: tuple[Tensor, Tensor] | None = None
+    """For a head trained elsewhere: the mean and deviation (D,) that replace those of the training rows."""
+
     def build(self, n_features: int, n_classes: int) -> None:
         """Create the parameters and buffers. Torch's generator has been seeded."""
         raise NotImplementedError
@@ -35,6 +38,14 @@ class Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """(N, D) to logits (N, C)."""
         raise NotImplementedError
+
+    def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
+        """Optional: the scalar loss of a batch (B, D). Only a head that has one can train with its encoder."""
+        raise NotImplementedError
+
+    @property
+    def is_differentiable(self) -> bool:
+        return type(self).loss is not Head.loss
 
     @classmethod
     def fit_together(

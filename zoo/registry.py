@@ -1,11 +1,12 @@
-"""Names to encoders, heads and stages. A built-in's module is imported only when it is asked for."""
+"""Names to encoders, heads and stages. A module is imported only when one of its names is asked for."""
 
+import functools
 import importlib
 import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from importlib import resources
+from importlib import metadata, resources
 from typing import Any, TypeVar, overload
 
 import yaml
@@ -17,7 +18,10 @@ Factory = TypeVar("Factory", bound=Callable[..., Any])
 
 
 class Registry:
-    """The built-ins that a package's `catalogue.yaml` lists, and whatever plugins have registered."""
+    """The built-ins of a package's `catalogue.yaml`, installed plugins, and whatever else has registered.
+
+    A name such as `timm/*` stands for a family, whose factory takes the rest of the name first.
+    """
 
     def __init__(self, kind: str, package: str) -> None:
         self.kind = kind
@@ -29,8 +33,21 @@ class Registry:
         listing = resources.files(self.package) / "catalogue.yaml"
         return yaml.safe_load(listing.read_text(encoding="utf-8"))
 
+    @property
+    def installed(self) -> metadata.EntryPoints:
+        return _entry_points().select(group=f"gait_zoo.{self.kind}s")
+
     def names(self) -> list[str]:
-        return sorted({*self.catalogue, *self.factories})
+        return sorted({*self.catalogue, *self.installed.names, *self.factories})
+
+    def listed_as(self, name: str) -> str:
+        """The name itself, or its family's."""
+        family, _, member = name.partition("/")
+        return f"{family}/*" if member and f"{family}/*" in self.names() else name
+
+    def about(self, name: str) -> dict[str, Any]:
+        """The catalogue's entry; a plugin has none."""
+        return self.catalogue.get(self.listed_as(name), {})
 
     @overload
     def register(self, target: str) -> Callable[[Factory], Factory]: ...
@@ -43,35 +60,73 @@ class Registry:
         return self._add(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", target.__name__).lower(), target)
 
     def require(self, name: str) -> None:
-        """Refuse an unknown name, without importing anything."""
-        require(self.kind, name, self.names())
+        """Refuse an unknown or ambiguous name, without importing anything."""
+        require(self.kind, self.listed_as(name), self.names())
+        if name.endswith("/*"):
+            raise ZooError(f"{name} is a family of {self.kind}s; put a model's name in place of the *")
+        if len(homes := self._homes(self.listed_as(name))) > 1:
+            raise ZooError(f"both {homes[0]} and {homes[1]} claim the {self.kind} '{name}'; remove one")
 
     def factory(self, name: str) -> Callable[..., Any]:
         self.require(name)
-        if name not in self.factories:
-            importlib.import_module(self._home(name))
-        return self.factories[name]
+        listed = self.listed_as(name)
+        if listed not in self.factories:
+            self._import(listed)
+        return self.factories[listed]
 
     def create(self, name: str, arguments: Mapping[str, Any]) -> Any:
         factory = self.factory(name)
+        if self.listed_as(name) != name:
+            factory = functools.partial(factory, name.partition("/")[2])
         check_arguments(f"{self.kind} {name}", factory, arguments)
         return factory(**arguments)
 
-    def _home(self, name: str) -> str:
-        return f"{self.package}.{self.catalogue[name]['module']}"
+    def _homes(self, name: str) -> list[str]:
+        """The modules that promise this name."""
+        builtin = [f"{self.package}.{self.catalogue[name]['module']}"] if name in self.catalogue else []
+        return builtin + [entry.module for entry in self.installed.select(name=name)]
+
+    def _import(self, name: str) -> None:
+        home = self._homes(name)[0]
+        try:
+            importlib.import_module(home)
+        except Exception as error:
+            if name in self.catalogue:
+                raise
+            raise ZooError(f"the plugin {home} is broken: {type(error).__name__}: {error}") from error
+        if name not in self.factories:
+            raise ZooError(
+                f"the plugin {home} has an entry point '{name}', but registers no such {self.kind}"
+            )
 
     def _add(self, name: str, factory: Factory) -> Factory:
-        taken_by_builtin = name in self.catalogue and factory.__module__ != self._home(name)
-        if taken_by_builtin or name in self.factories:
-            owner = self._home(name) if taken_by_builtin else self.factories[name].__module__
-            raise ZooError(f"{factory.__module__} registers the {self.kind} '{name}', but {owner} has it")
+        if not re.fullmatch(r"[\w-]+(/\*)?", name):
+            raise ZooError(f"'{name}' cannot name a {self.kind}: use letters, digits, _ and -")
+        module = factory.__module__
+        rivals = [home for home in self._homes(name) if not f"{module}.".startswith(f"{home}.")]
+        earlier = self.factories.get(name)
+        is_rerun_cell = earlier and module == earlier.__module__ == "__main__"
+        if earlier and not (is_rerun_cell and earlier.__qualname__ == factory.__qualname__):
+            rivals.append(earlier.__module__)
+        if rivals:
+            raise ZooError(f"{module} registers the {self.kind} '{name}', but {rivals[0]} has it")
         self.factories[name] = factory
         return factory
+
+
+@functools.cache
+def _entry_points() -> metadata.EntryPoints:
+    return metadata.EntryPoints(
+        entry for kind in REGISTRIES for entry in metadata.entry_points(group=f"gait_zoo.{kind}s")
+    )
 
 
 def check_arguments(owner: str, factory: Callable[..., Any], arguments: Mapping[str, Any]) -> None:
     """Refuse arguments that `factory` does not take, and say which it lacks."""
     signature = inspect.signature(factory)
+    # A module with no constructor of its own inherits `*args, **kwargs`, and yet takes nothing.
+    if getattr(getattr(factory, "__init__", None), "__qualname__", "") == "Module.__init__":
+        signature = inspect.Signature()
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
         for key, value in arguments.items():
             require(f"{owner} argument", key, signature.parameters)
@@ -85,6 +140,9 @@ def check_arguments(owner: str, factory: Callable[..., Any], arguments: Mapping[
 
 ENCODERS = Registry("encoder", "zoo.encoders")
 HEADS = Registry("head", "zoo.heads")
+STAGES = Registry("stage", "zoo.decision")
+REGISTRIES = {registry.kind: registry for registry in (ENCODERS, HEADS, STAGES)}
 
 register_encoder = ENCODERS.register
 register_head = HEADS.register
+register_stage = STAGES.register

@@ -14,8 +14,12 @@ from zoo.errors import ZooError, require
 Settings = dict[str, Any]
 """Dotted keys and their values."""
 
-PATH_KEYS = frozenset({"out", "body", "weights", "data.path", "data.extra"})
 _WORDS = {"true": True, "false": False, "null": None}
+
+
+def is_path(key: str) -> bool:
+    named = key in ("out", "body", "weights", "plugins", "data.extra")
+    return named or key.endswith(".path") or key.startswith("weights.")
 
 
 def split(argument: str) -> tuple[str, str]:
@@ -27,7 +31,7 @@ def split(argument: str) -> tuple[str, str]:
 
 def parse_value(key: str, text: str) -> Any:
     """Paths are literal. Anything else is a list in brackets, a number, true, false, null or text."""
-    if key in PATH_KEYS:
+    if is_path(key):
         if not text:
             raise ZooError(f"{key}= needs a value")
         return text
@@ -43,8 +47,15 @@ def parse_value(key: str, text: str) -> Any:
 
 def gather(arguments: Iterable[str] = (), keywords: Mapping[str, Any] | None = None) -> Settings:
     """Merge `key=value` strings and Python keywords, whose values may be nested dictionaries."""
-    settings = {key: parse_value(key, text) for key, text in map(split, arguments)}
-    return settings | flatten(keywords or {})
+    pairs = [(key, parse_value(key, text)) for key, text in map(split, arguments)]
+    pairs += flatten(keywords or {}).items()
+    settings = dict(pairs)
+    if "plugins" in settings:  # the one key that adds up when it is repeated
+        given = [value for key, value in pairs if key == "plugins" and value]
+        settings["plugins"] = [
+            os.fspath(path) for value in given for path in (value if isinstance(value, list) else [value])
+        ]
+    return settings
 
 
 def options_of(arguments: Iterable[str], **defaults: Any) -> Settings:

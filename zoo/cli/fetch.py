@@ -7,9 +7,9 @@ Download files into the cache (ZOO_CACHE), ahead of a job that has no network.
   ENCODER     an encoder's released weights
 """
 
-from zoo.config import read_yaml
 from zoo.console import say
 from zoo.errors import ZooError, require
+from zoo.presets import read_yaml
 from zoo.registry import ENCODERS
 
 

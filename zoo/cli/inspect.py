@@ -7,8 +7,7 @@ The keys are those of `zoo fit`.
 
 from pathlib import Path
 
-from zoo.config import arguments, resolve
-from zoo.registry import ENCODERS
+from zoo.config import resolve
 from zoo.settings import gather
 
 
@@ -16,12 +15,11 @@ def run(settings: list[str]) -> None:
     config = resolve(gather(settings))
     from zoo.data import create_data
     from zoo.report.inspection import inspect_data
+    from zoo.training.parts import declared_input
 
     data = create_data(config)
     data.setup()
-    name = config["encoder"]["name"]
-    wanted = ENCODERS.create(name, arguments(config["encoder"])).input
-    data.check(data.recordings.walks, wanted, name)
+    wanted = declared_input(config, data)
     folder = Path(config["out"] or "runs/inspect")
     folder.mkdir(parents=True, exist_ok=True)
     inspect_data(data, wanted, folder / f"{config['data']['name']}.png")

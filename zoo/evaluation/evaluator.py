@@ -1,11 +1,14 @@
 """The one evaluator: every method is fitted and tested the same way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from zoo.decision.chain import Grader
+from zoo.errors import ZooError, warn
 from zoo.evaluation.protocols import Fold
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Walk
@@ -28,6 +31,19 @@ def everything(recordings: Recordings) -> Fold:
     return Fold("everything", labelled, [], [walk for walk in walks if walk.label is None])
 
 
+def without_short_training(fold: Fold, least_frames: int) -> Fold:
+    """Frames are counted as the winner did: after keeping every s-th, for about 30 a second."""
+    kept = []
+    for walk in fold.train:
+        if len(range(0, walk.n_frames, max(1, round(walk.fps / 30)))) >= least_frames:
+            kept.append(walk)
+        else:
+            warn(f"{'/'.join(walk.key)} has under {least_frames} frames, so it is tested but not trained on")
+    if not kept:
+        raise ZooError(f"data.min_train_frames={least_frames} leaves fold {fold.name} no walk to train on")
+    return replace(fold, train=kept)
+
+
 def fit_trials(method: Method, wanted: Sequence[tuple[Fold, int]]) -> list[Trial]:
     """A trial for each fold and seed. Folds with the same training walks, as in `cross`, share a model."""
     jobs = [Job(tuple(fold.train), tuple(fold.unlabelled), seed) for fold, seed in wanted]
@@ -36,13 +52,12 @@ def fit_trials(method: Method, wanted: Sequence[tuple[Fold, int]]) -> list[Trial
     return [Trial(fold, seed, models[job]) for (fold, seed), job in zip(wanted, jobs, strict=True)]
 
 
-def tested(trials: Sequence[Trial], classes: Classes) -> pd.DataFrame:
+def tested(trials: Sequence[Trial], decide: Mapping[str, Any], classes: Classes) -> pd.DataFrame:
     """The rows of `predictions.csv`. No model is shown a test walk's label."""
     tables = []
     for trial in trials:
-        blind = [walk.unlabelled() for walk in trial.fold.test]
-        posteriors = trial.model.posteriors(trial.model.features(blind))
-        table = prediction_table(trial.fold.test, posteriors, classes)
+        grader = Grader.fitted(trial.model, decide, trial.fold.train, classes)
+        table = prediction_table(trial.fold.test, grader.posteriors(trial.fold.test), classes)
         table.insert(3, "seed", trial.seed)
         table.insert(4, "fold", trial.fold.name)
         tables.append(table)

@@ -3,30 +3,32 @@
 import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import safetensors.torch
 from safetensors import SafetensorError
 
-from zoo.config import Config
+from zoo.config import KEYWORDS, Config, members, stage_names
 from zoo.data import Data, Source, create_data
+from zoo.decision.chain import Grader
 from zoo.errors import ZooError, warn
 from zoo.evaluation.evaluator import prediction_table
 from zoo.files.storage import write_json
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
+from zoo.registry import REGISTRIES
+from zoo.runs.fingerprint import code_digest
 from zoo.runs.formats import FORMAT_VERSION, read_versioned
 from zoo.training.assemble import create_method
-from zoo.training.method import Method, Model
+from zoo.training.method import Method, prefixed, under
 
 CARD, TENSORS = "model.json", "model.safetensors"
 DIGEST_LENGTH = 16  # enough to recognise a training walk
 
 
-def save_model(folder: Path, config: Config, data: Data, method: Method, model: Model) -> None:
-    """Released weights and the SMPL file are recorded by name and digest, never copied."""
+def save_model(folder: Path, config: Config, data: Data, method: Method, grader: Grader) -> None:
+    """Released weights, the SMPL file and plugins' code are recorded by name and digest, never copied."""
     walks = data.recordings.labelled
     card = {
         "format_version": FORMAT_VERSION,
@@ -34,21 +36,34 @@ def save_model(folder: Path, config: Config, data: Data, method: Method, model: 
         "classes": data.classes.names,
         "encoders": [{"name": e.name, "weights": e.weights, "digest": e.digest} for e in method.encoders],
         "body": {"name": data.body.name, "digest": data.body.digest},
+        "plugins": _plugins(config),
         "kinds": sorted({walk.kind for walk in walks}),
         "walks": sorted({walk.digest[:DIGEST_LENGTH] for walk in walks}),
     }
     write_json(folder / CARD, card)
-    tensors = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in model.state().items()}
+    state = prefixed("model", grader.model.state()) | prefixed("decide", grader.state())
+    tensors = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in state.items()}
     (folder / TENSORS).write_bytes(safetensors.torch.save(tensors))
 
 
+def _plugins(config: Config) -> list[dict[str, str]]:
+    used = [(kind, member[kind]["name"]) for member in members(config) for kind in ("encoder", "head")]
+    used += [("stage", name) for name in stage_names(config["decide"]["name"])]
+    return [
+        {"kind": kind, "name": name, "digest": code_digest(REGISTRIES[kind].factory(name))}
+        for kind, name in dict.fromkeys(used)
+        if not REGISTRIES[kind].about(name)
+    ]
+
+
 class SavedModel:
-    """`moved` gives new paths for "weights" and "body"."""
+    """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""
 
     def __init__(self, folder: Path, moved: Mapping[str, str]) -> None:
         if not (folder / CARD).is_file():
             raise ZooError(f"{folder.parent} holds no model; `zoo fit` saves one")
         self.card = read_versioned(folder / CARD)
+        self._check_plugins()
         config = _relocated(self.card["config"], moved)
         self.data = create_data(config)
         self.data.classes = Classes(tuple(self.card["classes"]))
@@ -60,7 +75,9 @@ class SavedModel:
                     f"was fitted with ({recorded['weights']}); give that file as weights="
                 )
         try:
-            self.model = method.restore(safetensors.torch.load_file(folder / TENSORS))
+            state = safetensors.torch.load_file(folder / TENSORS)
+            model = method.restore(under("model", state))
+            self.grader = Grader.restored(model, config["decide"], under("decide", state))
         except (SafetensorError, FileNotFoundError, KeyError, RuntimeError) as error:
             raise ZooError(f"{folder / TENSORS} is damaged, or does not fit its model: {error}") from error
 
@@ -70,12 +87,22 @@ class SavedModel:
         recordings.warn_of_skipped()
         walks, classes = recordings.walks, self.data.classes
         self._warn_of_differences(walks)
-        posteriors = np.empty((0, len(classes)))
-        if walks:
-            posteriors = self.model.posteriors(self.model.features([walk.unlabelled() for walk in walks]))
+        posteriors = self.grader.posteriors(walks) if walks else np.empty((0, len(classes)))
         skipped = pd.DataFrame(recordings.skipped, columns=["cohort", "subject", "walk", "reason"])
         parts = [prediction_table(walks, posteriors, classes), skipped.rename(columns={"reason": "skipped"})]
         return pd.concat(parts, ignore_index=True)
+
+    def _check_plugins(self) -> None:
+        for plugin in self.card["plugins"]:
+            registry, name = REGISTRIES[plugin["kind"]], plugin["name"]
+            if registry.listed_as(name) not in registry.names():
+                files = self.card["config"]["plugins"]
+                advice = f"if you trust it, pass plugins={' plugins='.join(files)}" if files else "install it"
+                raise ZooError(f"the model needs the plugin {registry.kind} '{name}'; {advice}")
+            if code_digest(registry.factory(name)) != plugin["digest"]:
+                warn(
+                    f"the code of the {registry.kind} '{name}' has changed since the fit, so grades may be off"
+                )
 
     def _warn_of_differences(self, walks: Sequence[Walk]) -> None:
         if new := sorted({walk.kind for walk in walks} - set(self.card["kinds"])):
@@ -93,9 +120,17 @@ class SavedModel:
 
 def _relocated(saved: Config, moved: Mapping[str, str]) -> Config:
     """The saved configuration, as it applies on this machine."""
-    config: dict[str, Any] = copy.deepcopy(saved) | moved
-    config["trainer"] = {"accelerator": "auto"}
-    for key, keywords in (("weights", ("auto", "released", "random")), ("body", ("builtin",))):
-        if config[key] not in keywords and not Path(config[key]).expanduser().is_file():
-            raise ZooError(f"the model needs the file {config[key]}; say where it is with {key}=PATH")
+    config = copy.deepcopy(saved) | {"trainer": {"accelerator": "auto"}, "plugins": []}
+    config["body"] = _found("body", moved.get("body", config["body"]))
+    for member in config.get("members", [config]):
+        # In an ensemble, plain weights= moves only what was a file.
+        takes_plain = member is config or member["weights"] not in KEYWORDS["weights"]
+        weights = moved.get("weights", member["weights"]) if takes_plain else member["weights"]
+        member["weights"] = _found("weights", moved.get(f"weights.{member['encoder']['name']}", weights))
     return config
+
+
+def _found(key: str, value: str) -> str:
+    if value not in KEYWORDS[key] and not Path(value).expanduser().is_file():
+        raise ZooError(f"the model needs the file {value}; say where it is with {key}=PATH")
+    return value

@@ -1,29 +1,38 @@
 """From a configuration to its method."""
 
-from zoo.config import Config, arguments
+from pathlib import Path
+
+from zoo.config import Config, members
 from zoo.data import Data
-from zoo.encoder_factory import load_encoder
-from zoo.head import Head
-from zoo.registry import ENCODERS, HEADS
+from zoo.errors import ZooError
+from zoo.training.ensemble import Ensemble
 from zoo.training.frozen import FrozenFeatures
 from zoo.training.inference import choose_device
 from zoo.training.method import Method
+from zoo.training.parts import create_encoder, create_head
 from zoo.training.probe import Probe
 
 
-def create_method(config: Config, data: Data) -> Method:
-    def new_head() -> Head:
-        return HEADS.create(config["head"]["name"], arguments(config["head"]))
+def create_method(config: Config, data: Data, workspace: Path | None = None) -> Method:
+    """`workspace` is where training may keep what it needs to resume."""
+    methods = [
+        _create_member(member, data, workspace and workspace / str(position))
+        for position, member in enumerate(members(config))
+    ]
+    seeds = config["ensemble"]["seeds"]
+    return methods[0] if len(methods) * seeds == 1 else Ensemble(methods, seeds)
 
-    new_head()  # a wrong argument is refused now, not after the encoding
-    return Probe(create_frozen(config, data), new_head, data)
+
+def _create_member(config: Config, data: Data, workspace: Path | None) -> Method:
+    create_head(config)  # a wrong argument is refused now, not after the encoding
+    if config["adapt"]["name"] != "frozen":
+        from zoo.training.end_to_end import EndToEnd
+
+        return EndToEnd(config, data, workspace)
+    if config["pseudo_labels"]["name"] != "none":
+        raise ZooError("pseudo_labels needs an encoder that is trained; choose an adapt= other than frozen")
+    return Probe(create_frozen(config, data), lambda: create_head(config), data)
 
 
 def create_frozen(config: Config, data: Data) -> FrozenFeatures:
-    name, weights = config["encoder"]["name"], config["weights"]
-    on_demo = config["data"]["name"] == "demo"
-    if weights == "auto" and on_demo and ENCODERS.catalogue.get(name, {}).get("random_on_demo"):
-        weights = "random"  # so that the demo needs no network
-    encoder = load_encoder(name, arguments(config["encoder"]), weights, config["pool"])
-    data.check(data.recordings.walks, encoder.module.input, name)
-    return FrozenFeatures(encoder, data, choose_device(config["trainer"]["accelerator"]))
+    return FrozenFeatures(create_encoder(config, data), data, choose_device(config["trainer"]["accelerator"]))

@@ -5,12 +5,15 @@ import pandas as pd
 
 from zoo.config import Config
 from zoo.data import Source, create_data
-from zoo.errors import ZooError
+from zoo.errors import ZooError, warn
 from zoo.training.assemble import create_frozen
+from zoo.training.statistics import fits_statistics, input_statistics
 
 
 def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     """A row for each usable walk of `source`, or else of the configured data."""
+    if "members" in config:
+        raise ZooError("zoo.embed takes one encoder and one view at a time")
     data = create_data(config)
     if source is None:
         data.setup()
@@ -18,6 +21,12 @@ def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     recordings.warn_of_skipped()
     if not recordings.walks:
         raise ZooError("there is no usable walk to embed")
-    features = np.concatenate(create_frozen(config, data).of(recordings.walks))
+    frozen = create_frozen(config, data)
+    if fits_statistics(frozen.encoder):
+        warn(f"{frozen.encoder.name} has no input statistics of its own, so those of these walks are used")
+    frozen = frozen.standardised(input_statistics(frozen.encoder, data, recordings.walks))
     keys = [walk.key for walk in recordings.walks]
-    return pd.DataFrame(features, pd.MultiIndex.from_tuples(keys, names=["cohort", "subject", "walk"]))
+    index = pd.MultiIndex.from_tuples(keys, names=["cohort", "subject", "walk"])
+    return pd.DataFrame(
+        np.concatenate(frozen.of(recordings.walks)), index, frozen.encoder.module.feature_names
+    )

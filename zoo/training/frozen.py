@@ -1,5 +1,6 @@
 """A frozen encoder's features: from memory, else from the cache, else encoded."""
 
+import copy
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from zoo.errors import ZooError
 from zoo.motion.walk import Walk
 from zoo.runs.cache import FeatureCache
 from zoo.training.inference import encode
+from zoo.training.statistics import InputStatistics
 
 
 class FrozenFeatures:
@@ -20,9 +22,19 @@ class FrozenFeatures:
         self.data = data
         self.device = device
         self.cache = FeatureCache(encoder, precision="float32")
-        self.encoded_clips = 0
+        self.statistics: InputStatistics | None = None
+        self.encoded: list[int] = []
+        """The clips of each pass of the encoder."""
         self._keys: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._features: dict[str, np.ndarray] = {}
+
+    def standardised(self, statistics: InputStatistics | None) -> "FrozenFeatures":
+        """The same encoder and tally, on input that is z-scored by `statistics`."""
+        if statistics is None:
+            return self
+        sibling = copy.copy(self)
+        sibling.statistics, sibling._keys = statistics, {}
+        return sibling
 
     def of(self, walks: Sequence[Walk], views: tuple[str, ...] = ORIGINAL) -> list[np.ndarray]:
         """For each walk, the features (V, D) of those views that it allows."""
@@ -46,7 +58,8 @@ class FrozenFeatures:
         self._keys |= keys
 
     def _clips(self, walk: Walk, views: tuple[str, ...]) -> list[Clips]:
-        return self.data.clips(walk, self.encoder.module.input, views)
+        made = self.data.clips(walk, self.encoder.module.input, views)
+        return made if self.statistics is None else [self.statistics.applied(clips) for clips in made]
 
     def _load(self, key: str) -> bool:
         features = self.cache.get(key)
@@ -74,4 +87,4 @@ class FrozenFeatures:
                     )
                 self.cache.put(key, features)
                 self._features[key] = features
-        self.encoded_clips += total
+        self.encoded.append(total)

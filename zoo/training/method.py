@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from torch import Tensor
@@ -22,17 +22,25 @@ class Job:
 
 class Model(Protocol):
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
-        """What the head reads, (N, D)."""
+        """What the head reads, z-scored by the training walks; (N, D)."""
 
     def posteriors(self, features: np.ndarray) -> np.ndarray:
         """(N, D) to class probabilities (N, C)."""
 
+    def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
+        """What `result.json` keeps of this fit, such as loss curves. The test walks come without labels."""
+
     def state(self) -> dict[str, Tensor]:
         """All that was learned."""
+
+    @property
+    def n_parameters(self) -> int:
+        """Of the encoder and head, at inference."""
 
 
 class Method(Protocol):
     encoders: list[LoadedEncoder]
+    """Those whose starting weights its models depend on. One that is trained from scratch is not listed."""
 
     @property
     def encoded_clips(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,12 +10,16 @@ from torch import Tensor
 
 from zoo.console import progress
 from zoo.data import Data
+from zoo.errors import ZooError
 from zoo.head import Head, TrainingSet
 from zoo.motion.walk import Walk
 from zoo.training.frozen import FrozenFeatures
 from zoo.training.method import Job, Model, numbered, prefixed, under
+from zoo.training.statistics import InputStatistics, fits_statistics, input_statistics
 
 MOST_VALUES_TOGETHER = 2**28  # 1 GiB of training rows; folds beyond that wait their turn
+
+Walks = tuple[Walk, ...]
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,17 @@ class ProbeModel:
     def posteriors(self, features: np.ndarray) -> np.ndarray:
         return self.head.eval()(torch.tensor(features, dtype=torch.float32)).double().softmax(1).numpy()
 
+    def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
+        return {}
+
     def state(self) -> dict[str, Tensor]:
-        return {"mean": self.mean, "std": self.std, **prefixed("head", self.head.state_dict())}
+        scaling = {} if self.head.scaling else {"mean": self.mean, "std": self.std}
+        statistics = self.frozen.statistics.state() if self.frozen.statistics else {}
+        return scaling | statistics | prefixed("head", self.head.state_dict())
+
+    @property
+    def n_parameters(self) -> int:
+        return self.frozen.encoder.n_parameters + sum(each.numel() for each in self.head.parameters())
 
 
 class Probe:
@@ -46,24 +60,37 @@ class Probe:
 
     @property
     def encoded_clips(self) -> int:
-        return self.frozen.encoded_clips
+        return sum(self.frozen.encoded)
 
     def fit(self, jobs: Sequence[Job]) -> list[Model]:
-        self.frozen.prepare([walk for job in jobs for walk in job.train], self.data.views)
+        sources = self._encode_training(list(dict.fromkeys(job.train for job in jobs)))
         models: list[Model] = []
         with progress("Fitting heads", len(jobs)) as advance, torch.random.fork_rng(devices=[]):
-            for group in self._groups(jobs):
+            for group in self._groups(jobs, sources):
                 heads = [model.head for model, _ in group]
                 type(heads[0]).fit_together(heads, [training for _, training in group], advance)
                 models += [model for model, _ in group]
         return models
 
     def restore(self, state: Mapping[str, Tensor]) -> Model:
-        model = self._untrained(state["mean"], state["std"], seed=0)
+        frozen = self.frozen.standardised(InputStatistics.from_state(state))
+        mean, std = self.new_head().scaling or (state["mean"], state["std"])
+        model = self._untrained(frozen, mean, std, seed=0)
         model.head.restore(under("head", state))
         return model
 
-    def _groups(self, jobs: Sequence[Job]) -> Iterator[list[tuple[ProbeModel, TrainingSet]]]:
+    def _encode_training(self, folds: Sequence[Walks]) -> dict[Walks, FrozenFeatures]:
+        """Each fold's features: one pass for all of them, unless each has its own input statistics."""
+        encoder, sources = self.frozen.encoder, {}
+        for sharing in [[fold] for fold in folds] if fits_statistics(encoder) else [list(folds)]:
+            frozen = self.frozen.standardised(input_statistics(encoder, self.data, sharing[0]))
+            frozen.prepare([walk for fold in sharing for walk in fold], self.data.views)
+            sources |= dict.fromkeys(sharing, frozen)
+        return sources
+
+    def _groups(
+        self, jobs: Sequence[Job], sources: Mapping[Walks, FrozenFeatures]
+    ) -> Iterator[list[tuple[ProbeModel, TrainingSet]]]:
         """Untrained models and their rows, in order, as many at a time as memory allows."""
         group: list[tuple[ProbeModel, TrainingSet]] = []
         values, walks = 0, None
@@ -72,18 +99,24 @@ class Probe:
                 if values > MOST_VALUES_TOGETHER:
                     yield group
                     group, values = [], 0
-                walks = job.train
-                training, mean, std = self._rows(walks)
+                walks, frozen = job.train, sources[job.train]
+                training, mean, std = self._rows(walks, frozen)
                 values += training.features.numel()
-            group.append((self._untrained(mean, std, job.seed), replace(training, seed=job.seed)))
+            group.append((self._untrained(frozen, mean, std, job.seed), replace(training, seed=job.seed)))
         yield group
 
-    def _rows(self, walks: Sequence[Walk]) -> tuple[TrainingSet, Tensor, Tensor]:
+    def _rows(self, walks: Walks, frozen: FrozenFeatures) -> tuple[TrainingSet, Tensor, Tensor]:
         """One z-scored row for each view of each walk, with the mean and deviation (D,) that were used."""
-        views = self.frozen.of(walks, self.data.views)
+        views = frozen.of(walks, self.data.views)
         rows = np.concatenate(views)
-        mean = rows.mean(0, dtype=np.float64).astype(np.float32)
-        std = (rows.std(0, dtype=np.float64) + 1e-6).astype(np.float32)
+        mean, std = self.new_head().scaling or (
+            torch.from_numpy(rows.mean(0, dtype=np.float64)).float(),
+            torch.from_numpy(rows.std(0, dtype=np.float64) + 1e-6).float(),
+        )
+        if len(mean) != rows.shape[1]:
+            raise ZooError(
+                f"the head takes {len(mean)} features, but {frozen.encoder.name} gives {rows.shape[1]}"
+            )
         labels, people, cohorts = (
             torch.from_numpy(np.repeat(column, [len(each) for each in views]))
             for column in (
@@ -92,12 +125,11 @@ class Probe:
                 numbered(walk.cohort for walk in walks),
             )
         )
-        training = TrainingSet(torch.from_numpy((rows - mean) / std), labels, people, cohorts, seed=0)
-        return training, torch.from_numpy(mean), torch.from_numpy(std)
+        return TrainingSet(torch.from_numpy(rows).sub_(mean).div_(std), labels, people, cohorts, 0), mean, std
 
-    def _untrained(self, mean: Tensor, std: Tensor, seed: int) -> ProbeModel:
+    def _untrained(self, frozen: FrozenFeatures, mean: Tensor, std: Tensor, seed: int) -> ProbeModel:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             head = self.new_head()
             head.build(len(mean), len(self.data.classes))
-        return ProbeModel(self.frozen, mean, std, head)
+        return ProbeModel(frozen, mean, std, head)

@@ -1,0 +1,3 @@
+# Names for chains of decision stages.
+argmax: []
+mocha_first: [centre, subject_mean, subject_neighbours, operating_point]

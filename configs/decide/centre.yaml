@@ -1,0 +1,1 @@
+c: 0.9 # the share of the test mean that is subtracted

@@ -1,0 +1,2 @@
+# The built-in decision stages, and the module that registers each.
+{}

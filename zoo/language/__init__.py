@@ -1,0 +1,1 @@
+"""Captions and pseudo labels, from gait parameters and language models."""

@@ -1,0 +1,41 @@
+"""Presets: files of settings that lie under the user's own."""
+
+from importlib import resources
+from typing import Any
+
+import yaml
+
+from zoo.errors import require
+from zoo.settings import Settings, flatten
+
+
+def options(group: str) -> list[str]:
+    """The files of a folder of `configs/`. One whose name starts with _ only serves the others."""
+    names = (file.name for file in (resources.files("zoo.configs") / group).iterdir())
+    return sorted(name.removesuffix(".yaml") for name in names if not name.startswith("_"))
+
+
+def read_yaml(name: str) -> Any:
+    return yaml.safe_load((resources.files("zoo.configs") / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def with_experiment(settings: Settings) -> Settings:
+    name = settings.get("experiment")
+    if name is None:
+        return settings
+    require("experiment", str(name), options("experiment"))
+    return overlaid(flatten(read_yaml(f"experiment/{name}")), settings)
+
+
+def with_encoder_defaults(settings: Settings) -> Settings:
+    """An encoder may prefer a head, or need training."""
+    name = settings["encoder"]
+    return (
+        overlaid(flatten(read_yaml(f"encoder/{name}")), settings) if name in options("encoder") else settings
+    )
+
+
+def overlaid(below: Settings, above: Settings) -> Settings:
+    """Choosing another head, say, also drops the `head.ARG` settings that were meant for the one below."""
+    replaced = tuple(f"{key}." for key, value in above.items() if key in below and below[key] != value)
+    return {key: value for key, value in below.items() if not key.startswith(replaced)} | above

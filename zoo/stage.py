@@ -1,0 +1,44 @@
+"""The stage contract: a step between features and the final grade that sees no test label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+SCOPES = ("per walk", "grouped", "transductive")
+"""What a grade may depend on: its own walk; the same person's other walks too; other people's too."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """N walks: float64 z-scored `features` (N, D), and their `people`, `visits` and `cohorts` (N,).
+
+    The last three are numbers from 0. No two people share a visit's number.
+    """
+
+    features: np.ndarray
+    people: np.ndarray
+    visits: np.ndarray
+    cohorts: np.ndarray
+
+
+class Stage:
+    """Its constructor takes the `decide.NAME.ARG=` settings. A subclass sets `scope` and overrides a step.
+
+    All stages' `features` steps run first, then the head, then all their `posteriors` steps.
+    """
+
+    scope: str = "transductive"
+    learned: dict[str, np.ndarray]
+    """What `fit` returned. It is saved with the model."""
+
+    def fit(self, training: Evidence, labels: np.ndarray, posteriors: np.ndarray) -> dict[str, np.ndarray]:
+        """Learn from the training walks, their `labels` (N,) and the head's `posteriors` (N, C) for them."""
+        return {}
+
+    def features(self, walks: Evidence) -> np.ndarray:
+        """New features, (N, D)."""
+        return walks.features
+
+    def posteriors(self, posteriors: np.ndarray, walks: Evidence) -> np.ndarray:
+        """New class probabilities, (N, C)."""
+        return posteriors
