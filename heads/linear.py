@@ -21,6 +21,7 @@ class LinearFocal(Head):
     """The loss is α (1 − pₜ)^γ times cross-entropy."""
 
     chosen_epochs: Tensor
+    labels_seen: Tensor
 
     def __init__(
         self,
@@ -48,9 +49,21 @@ class LinearFocal(Head):
     def build(self, n_features: int, n_classes: int) -> None:
         self.linear = nn.Linear(n_features, n_classes)
         self.register_buffer("chosen_epochs", torch.tensor(self.epochs))
+        self.register_buffer("labels_seen", torch.zeros(n_classes, dtype=torch.int64), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.linear(features)
+
+    def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
+        """Class weights come from a tally of the labels so far, which is exact after each whole epoch."""
+        entropy = nn.functional.cross_entropy(self(features), labels, reduction="none")
+        focal = self.alpha * (-(-entropy).expm1()).clamp_min(1e-12) ** self.gamma * entropy
+        if not self.class_weights:
+            return focal.mean()
+        if self.training:
+            self.labels_seen += labels.bincount(minlength=len(self.labels_seen))
+        weights = 1 / self.labels_seen[labels].clamp_min(1).to(focal.dtype)
+        return (weights * focal).sum() / weights.sum()
 
     def fit(self, training: TrainingSet) -> None:
         self.fit_together([self], [training], lambda _: None)

@@ -1,0 +1,35 @@
+"""The training loop of every head that is defined by its loss."""
+
+import math
+
+import torch
+
+from zoo.errors import ZooError
+from zoo.head import Head, TrainingSet
+
+
+class Descended(Head):
+    """AdamW on `loss` for a fixed number of epochs, the rate falling to zero along a cosine."""
+
+    def __init__(self, lr: float, weight_decay: float, batch_size: int, epochs: int) -> None:
+        super().__init__()
+        if min(lr, batch_size, epochs) <= 0 or weight_decay < 0:
+            raise ZooError("head.lr, batch_size and epochs must be above 0, and weight_decay 0 or more")
+        self.lr, self.weight_decay, self.batch_size, self.epochs = lr, weight_decay, batch_size, epochs
+
+    @torch.enable_grad()
+    def fit(self, training: TrainingSet) -> None:
+        n_rows = len(training.labels)
+        n_batches = math.ceil(n_rows / self.batch_size)
+        optimiser = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.epochs)
+        generator = torch.Generator().manual_seed(training.seed)
+        self.train()
+        for _ in range(self.epochs):
+            # Even batches: a loss that compares classes or cohorts means little on a few leftover rows.
+            for rows in torch.randperm(n_rows, generator=generator).tensor_split(n_batches):
+                optimiser.zero_grad()
+                self.loss(training.features[rows], training.labels[rows], training.cohorts[rows]).backward()
+                optimiser.step()
+            schedule.step()
+        self.eval()
