@@ -30,9 +30,18 @@ def side_view(motion: Motion, wanted: Input) -> Clips:
     return Clips(np.concatenate([fit_to_box(points), confidence], axis=-1), points.mask)
 
 
-def joints_3d(motion: Motion, wanted: Input) -> Clips:
+def joints(motion: Motion, wanted: Input) -> Clips:
     """(K, T, 17, 3): world positions in metres."""
     return cut(_in_order(motion, wanted), wanted.frames)
+
+
+def side_motion(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 17, 2): metres forward of and above the pelvis; row 0 holds the pelvis's velocity in m/s."""
+    points = _in_order(motion, wanted)[..., [2, 1]]
+    relative = points - points[:, :1]
+    if len(points) > 1:
+        relative[:, 0] = np.gradient(points[:, 0], axis=0) * motion.fps
+    return cut(relative, wanted.frames)
 
 
 def _in_order(motion: Motion, wanted: Input) -> np.ndarray:
@@ -44,5 +53,7 @@ def _in_order(motion: Motion, wanted: Input) -> np.ndarray:
 
 REPRESENTATIONS = {
     "side_view": Representation(side_view),
-    "joints_3d": Representation(joints_3d, needs="3D"),
+    "side_motion": Representation(side_motion),
+    "joints": Representation(joints),
+    "joints_3d": Representation(joints, needs="3D"),
 }
