@@ -24,6 +24,7 @@ def clean(points: np.ndarray, skeleton: Skeleton, fps: float, walk: str) -> np.n
     trunk = _usual(trunk_lengths(points, skeleton))
     points = points / trunk
     glimpsed = seen(points).any(axis=1)
+    _drop_spikes(points, fps, skeleton.mirror)  # first, or a spike would pass for a swap or a misshapen body
     _drop_misshapen(points, skeleton)
     mend_leg_swaps(points, skeleton, fps)
     _drop_spikes(points, fps)
@@ -56,21 +57,27 @@ def _named(skeleton: Skeleton, *words: str) -> list[int]:
     return [joint for joint, name in enumerate(skeleton.joints) if set(name.split("_")) & set(words)]
 
 
-def _drop_spikes(points: np.ndarray, fps: float) -> None:
-    """A running median follows any steady movement, so what strays far from it has jumped."""
+def _drop_spikes(points: np.ndarray, fps: float, twins: list[int] | None = None) -> None:
+    """A running median follows any steady movement, so what strays far from it has jumped.
+
+    With `twins`, a joint that lands on its twin's path is spared: the two may only be swapped.
+    """
     half = int(np.clip(round(_SPIKE_SECONDS * fps), 1, 20))
     tracks = np.nan_to_num([bridged(track).T for track in points.swapaxes(0, 1)])
     padded = np.pad(tracks, ((0, 0), (0, 0), (half, half)), mode="reflect")
     # End to end in one row, because SciPy's filter is many times faster in one dimension.
     usual = median_filter(padded.ravel(), 2 * half + 1).reshape(padded.shape)[..., half:-half]
-    points[np.linalg.norm(tracks - usual, axis=1).T > _SPIKE + FOOT_SPEED / fps] = np.nan
+    stray = np.linalg.norm(tracks - usual, axis=1)
+    if twins:
+        stray = np.minimum(stray, np.linalg.norm(tracks - usual[twins], axis=1))
+    points[stray.T > _SPIKE + FOOT_SPEED / fps] = np.nan
 
 
 def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
     """Bridge each joint relative to the part that carries it, so that a hidden arm travels with the body."""
-    knees = bridged(middle(points, skeleton, "knee"))
-    hips = knees + bridged(middle(points, skeleton, "hip") - knees)
-    shoulders = hips + bridged(middle(points, skeleton, "shoulder") - hips)
+    knees = bridged(_steady_middle(points, skeleton, "knee"))
+    hips = knees + bridged(_steady_middle(points, skeleton, "hip") - knees)
+    shoulders = hips + bridged(_steady_middle(points, skeleton, "shoulder") - hips)
     filled = np.empty_like(points)
     for joint, name in enumerate(skeleton.joints):
         side, _, part = name.partition("_")
@@ -83,6 +90,13 @@ def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
             track = carrier if part in FOOT else _stand_in(points, skeleton, joint, carrier)
         filled[:, joint] = carrier + bridged(track - carrier)
     return filled
+
+
+def _steady_middle(points: np.ndarray, skeleton: Skeleton, part: str) -> np.ndarray:
+    """(T, D) between the two sides of a part. It does not hop to one side while the other is hidden."""
+    left, right = (points[:, joint] for joint in pair(skeleton, part))
+    half = np.nan_to_num(bridged(left - right)) / 2
+    return np.where(np.isnan(left), right + half, left - half)
 
 
 def _stand_in(points: np.ndarray, skeleton: Skeleton, joint: int, carrier: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
-from zoo.data import ORIGINAL, Clips, Source
+from zoo.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoder import Input
 from zoo.errors import ZooError, require, warn
 from zoo.motion.body import load_body
@@ -34,7 +34,7 @@ class GaitDataModule(LightningDataModule):
         self.body = load_body(body)
         self.recordings = Recordings()
         self.classes = Classes()
-        self.wanted = Input()
+        self.feed: Feed = lambda walk, views: self.clips(walk, Input(), views)
         self.train_walks: Sequence[Walk] = ()
         self.test_walks: Sequence[Walk] = ()
         self.batch_size = 1
@@ -52,9 +52,11 @@ class GaitDataModule(LightningDataModule):
     def read(self, source: Source) -> Recordings:
         return read_source(source, self.body)
 
+    def needs(self, wanted: Input) -> str:
+        return REPRESENTATIONS[wanted.representation].needs if wanted.view == "side" else "3D"
+
     def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
-        require("representation", wanted.representation, REPRESENTATIONS)
-        needs = REPRESENTATIONS[wanted.representation].needs
+        needs = self.needs(wanted)
         for walk in walks:
             if (needs == "3D" and not walk.is_3d) or (needs == "SMPL" and walk.pose is None):
                 holds = "3D joints" if walk.is_3d else "2D keypoints"
@@ -66,6 +68,8 @@ class GaitDataModule(LightningDataModule):
     def clips(self, walk: Walk, wanted: Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
         representation = REPRESENTATIONS[wanted.representation]
         motion = Motion.of(walk, self.body, representation.skeleton)
+        if representation.needs == "SMPL" and walk.pose is not None:
+            motion = motion.with_rotations(walk.pose)
         if wanted.fps is not None:
             stride = self.options["resample"] == "stride"
             motion = motion.strided(wanted.fps) if stride else motion.resampled(wanted.fps)
@@ -76,9 +80,9 @@ class GaitDataModule(LightningDataModule):
         kept = (capped(clips, self.options["max_clips"]) for clips in made)
         return [Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)) for x, mask in kept]
 
-    def serving(self, wanted: Input, train: Sequence[Walk], test: Sequence[Walk], batch_size: int) -> Self:
+    def serving(self, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int) -> Self:
         served = copy.copy(self)
-        served.wanted, served.batch_size = wanted, batch_size
+        served.feed, served.batch_size = feed, batch_size
         served.train_walks, served.test_walks = train, test
         return served
 
@@ -92,5 +96,5 @@ class GaitDataModule(LightningDataModule):
         return self._loader([walk.unlabelled() for walk in self.test_walks], ORIGINAL)
 
     def _loader(self, walks: Sequence[Walk], views: Sequence[str], shuffle: bool = False) -> DataLoader:
-        dataset = ClipDataset(walks, self.classes, lambda walk: self.clips(walk, self.wanted, views))
+        dataset = ClipDataset(walks, self.classes, lambda walk: self.feed(walk, views))
         return DataLoader(dataset, self.batch_size, shuffle=shuffle, collate_fn=collate)

@@ -18,12 +18,14 @@ class Motion:
     """`joints` (T, J, 3) in metres, y up; joint 0 is the pelvis.
 
     A `flat` motion comes from a side-view video and lies in the plane x = 0.
+    `rotations` (T, 24, 4) are SMPL's, as quaternions with the scalar last, if they were asked for.
     """
 
     joints: np.ndarray
     skeleton: str
     fps: float
     flat: bool = False
+    rotations: np.ndarray | None = None
 
     @classmethod
     def of(cls, walk: Walk, body: Body, skeleton: str) -> "Motion":
@@ -36,15 +38,27 @@ class Motion:
             joints = walk.joints if walk.is_3d else _stand_up(walk.joints, native)
         return cls(convert(joints, native, skeleton).astype(np.float64), skeleton, walk.fps, not walk.is_3d)
 
+    def with_rotations(self, pose: np.ndarray) -> "Motion":
+        """`pose` (T, 24, 3) is axis-angle."""
+        quaternions = Rotation.from_rotvec(pose.reshape(-1, 3).astype(np.float64)).as_quat()
+        return replace(self, rotations=quaternions.reshape(len(pose), -1, 4))
+
     def __len__(self) -> int:
         return len(self.joints)
+
+    def in_order(self, joint_order: str) -> np.ndarray:
+        """The joints. "swapped" exchanges the left and right ones, and leaves their coordinates alone."""
+        return self.joints[:, SKELETONS[self.skeleton].mirror] if joint_order == "swapped" else self.joints
 
     def at(self, frames: np.ndarray) -> "Motion":
         """The motion at these frames, which may be fractional."""
         before = np.minimum(frames.astype(int), len(self) - 1)
         after = np.minimum(before + 1, len(self) - 1)
         share = (frames - before)[:, None, None]
-        return replace(self, joints=(1 - share) * self.joints[before] + share * self.joints[after])
+        joints = (1 - share) * self.joints[before] + share * self.joints[after]
+        if self.rotations is None:
+            return replace(self, joints=joints)
+        return replace(self, joints=joints, rotations=_slerp(*self.rotations[[before, after]], share))
 
     def resampled(self, fps: float) -> "Motion":
         step = self.fps / fps
@@ -57,10 +71,17 @@ class Motion:
 
     def turned(self, radians: float) -> "Motion":
         """Turned about y, +z towards +x."""
-        return replace(self, joints=self.joints @ Rotation.from_rotvec([0, radians, 0]).as_matrix().T)
+        turn, rotations = Rotation.from_rotvec([0, radians, 0]), self.rotations
+        if rotations is not None:
+            rotations = rotations.copy()
+            rotations[:, 0] = (turn * Rotation.from_quat(rotations[:, 0])).as_quat()
+        return replace(self, joints=self.joints @ turn.as_matrix().T, rotations=rotations)
 
     def mirrored(self) -> "Motion":
-        return replace(self, joints=self.joints[:, SKELETONS[self.skeleton].mirror] * [-1, 1, 1])
+        joints, rotations = self.joints[:, SKELETONS[self.skeleton].mirror] * [-1, 1, 1], self.rotations
+        if rotations is not None:
+            rotations = rotations[:, SKELETONS["smpl24"].mirror] * [1, -1, -1, 1]
+        return replace(self, joints=joints, rotations=rotations)
 
     def placed(self) -> "Motion":
         """Travelling along +z from over the origin, with its lowest point on the floor."""
@@ -75,6 +96,13 @@ class Motion:
             left = sum(first[index(f"left_{j}")] - first[index(f"right_{j}")] for j in ("hip", "shoulder"))
             x, _, z = np.cross(left, [0, 1, 0])
         return float(np.arctan2(x, z))
+
+
+def _slerp(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """So much of the shortest way, `share` (T, 1, 1), between quaternions (T, J, 4)."""
+    first, last = (Rotation.from_quat(each.reshape(-1, 4)) for each in (start, end))
+    way = (first.inv() * last).as_rotvec().reshape(len(start), -1, 3) * share
+    return (first * Rotation.from_rotvec(way.reshape(-1, 3))).as_quat().reshape(start.shape)
 
 
 def _stand_up(image: np.ndarray, skeleton: str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the rest of the zoo asks of the DataModule."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -33,6 +33,10 @@ class Clips(NamedTuple):
     mask: np.ndarray
 
 
+Feed = Callable[[Walk, Sequence[str]], list[Clips]]
+"""Makes those of a walk's views that it allows, ready for one encoder."""
+
+
 class Batch(NamedTuple):
     """The K clips of B walks.
 
@@ -60,6 +64,9 @@ class Data(Protocol):
     def read(self, source: Source) -> Recordings:
         """Read other walks, with the same body."""
 
+    def needs(self, wanted: "Input") -> str:
+        """The least that a walk must hold to give this input: "2D", "3D" or "SMPL"."""
+
     def check(self, walks: Sequence[Walk], wanted: "Input", encoder: str) -> None:
         """Refuse walks that cannot be turned into what an encoder wants."""
 
@@ -67,7 +74,7 @@ class Data(Protocol):
         """Those of `views` that this walk allows."""
 
     def serving(
-        self, wanted: "Input", train: Sequence[Walk], test: Sequence[Walk], batch_size: int
+        self, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int
     ) -> "LightningDataModule":
         """A copy whose data loaders yield a `Batch` of these walks."""
 
