@@ -1,7 +1,5 @@
 """MotionAGFormer (Mehraban, Adeli and Taati, WACV 2024): attention and graph streams, gated in each layer."""
 
-from collections import OrderedDict
-
 import torch
 from timm.layers import Attention, Mlp
 from torch import Tensor, nn
@@ -10,10 +8,8 @@ from zoo.encoder import Encoder, Input, WeightCard
 from zoo.files.remote import Remote
 from zoo.registry import register_encoder
 
-from .layers import Gate, spatially, temporally
+from .layers import HEADS, JOINTS, Gate, spatially, tanh_projection, temporally
 
-JOINTS = 17
-HEADS = 8
 FEATURES = 512
 CHAINS = ((0, 1, 2, 3), (4, 5, 6), (0, 7, 8, 9, 10), (11, 12, 13), (14, 15, 16))
 # The left hip hears the pelvis and the shoulders hear the thorax, but not the reverse: so it was trained.
@@ -99,13 +95,14 @@ class Layer(nn.Module):
         h = h.contiguous()  # once, for both streams
         attended = temporally(self.att_temporal, spatially(self.att_spatial, h))
         convolved = temporally(self.graph_temporal, spatially(self.graph_spatial, h))
-        return self.fusion.blend(attended, convolved)
+        return self.fusion(attended, convolved)
 
 
 class MotionAGFormer(Encoder):
     """Takes (B, T, 17, 3): x, y and a confidence. T is fixed, as each frame has its own batch norm."""
 
     carepd_pool = "per_joint"
+    sees_padding = True
 
     def __init__(self, depth: int, width: int, frames: int, card: WeightCard | None = None) -> None:
         super().__init__()
@@ -115,7 +112,7 @@ class MotionAGFormer(Encoder):
         self.joints_embed = nn.Linear(3, width)
         self.norm = nn.LayerNorm(width)
         self.layers = nn.Sequential(*(Layer(width, frames) for _ in range(depth)))
-        self.rep_logit = nn.Sequential(OrderedDict(fc=nn.Linear(width, FEATURES), act=nn.Tanh()))
+        self.rep_logit = tanh_projection(width, FEATURES)
 
     def tokens(self, x: Tensor, mask: Tensor) -> Tensor:
         """(B, T, 17, 512). Padded frames take part like real ones; the mask matters only to pooling."""

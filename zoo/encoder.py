@@ -5,7 +5,24 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
+from zoo.errors import ZooError, require
 from zoo.files.remote import Remote
+
+FRAME_SHAPES = {
+    "side_view": (17, 3),
+    "side_motion": (17, 2),
+    "orthographic": (17, 3),
+    "perspective": (17, 2),
+    "joints": (17, 3),
+    "joints_3d": (17, 3),
+    "root_centred": (17, 3),
+    "rotations_6d": (25, 6),
+    "humanml3d": (263,),
+    "humanml3d_carepd": (263,),
+    "ntu": (3, 25, 2),
+}
+"""Every representation, and the shape of one frame of it."""
+CAMERAS = ("orthographic", "perspective")
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,32 @@ class Input:
     joint_order: str = "ordinary"
     standardise: bool = False
     padding: str = "zeros"
+
+    def __post_init__(self) -> None:
+        require("representation", self.representation, FRAME_SHAPES)
+        require("view", self.view, ("side", "back"))
+        require("joint_order", self.joint_order, ("ordinary", "swapped"))
+        require("padding", self.padding, ("zeros", "centred"))
+        if self.frames is not None and (type(self.frames) is not int or self.frames < 1):
+            raise ZooError(f"an input's frames must be a whole number from 1, or None, not {self.frames}")
+        if self.fps is not None and not self.fps > 0:
+            raise ZooError(f"an input's fps must be above 0, or None, not {self.fps}")
+        if self.view != "side" and self.representation not in CAMERAS:
+            raise ZooError(
+                f"{self.representation} has no {self.view} view; only {' and '.join(CAMERAS)} have a camera, "
+                "as in encoder.representation=orthographic"
+            )
+        if self.representation == "ntu" and (self.frames is None or self.standardise):
+            raise ZooError("ntu is stretched to a fixed number of frames, and cannot be standardised")
+
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        return FRAME_SHAPES[self.representation]
+
+    @property
+    def time_axis(self) -> int:
+        """Of a batch of clips. NTU's layout puts the coordinate first."""
+        return 2 if self.representation == "ntu" else 1
 
 
 @dataclass(frozen=True)
@@ -62,6 +105,10 @@ class Encoder(nn.Module):
     carepd_pool: str = "joint_mean"
     """What `pool="carepd"` means for this encoder: "joint_mean" or "per_joint"."""
     feature_names: tuple[str, ...] | None = None
+    sees_padding: bool = False
+    """Whether padded frames take part like real ones, as most published encoders were trained to let them."""
+    bfloat16: str | None = None
+    """A pattern for the names of those linear layers that keep its features when they run in bfloat16."""
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """Clips (B, T, ...) and their valid frames (B, T) to features (B, D)."""

@@ -1,8 +1,9 @@
 """Making a registered encoder, with its weights."""
 
 import hashlib
+import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from zoo.random_weights import randomise
 from zoo.registry import ENCODERS
 
 POOLS = ("joint_mean", "per_joint", "carepd")
+INPUT_ARGUMENTS = ("representation", "view", "joint_order")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,24 @@ class LoadedEncoder:
         return sum(parameter.numel() for parameter in self.module.parameters())
 
 
+def bare_encoder(name: str, arguments: Mapping[str, Any]) -> Encoder:
+    """As its constructor leaves it. Those `INPUT_ARGUMENTS` that it does not take change its input."""
+    own = inspect.signature(ENCODERS.factory(name)).parameters
+    changes = {key: value for key, value in arguments.items() if key in INPUT_ARGUMENTS and key not in own}
+    encoder = ENCODERS.create(name, {key: value for key, value in arguments.items() if key not in changes})
+    if not isinstance(encoder, Encoder):
+        raise ZooError(f"encoder {name} must be a zoo.Encoder, but is a {type(encoder).__name__}")
+    if not isinstance(declared := encoder.input, Input):
+        raise ZooError(f"the input of encoder {name} must be a zoo.Input, not {declared!r}")
+    encoder.input = replace(declared, **changes)
+    if encoder.input.frame_shape != declared.frame_shape:
+        raise ZooError(
+            f"encoder {name} takes frames of {declared.frame_shape}, "
+            f"but {encoder.input.representation} gives {encoder.input.frame_shape}"
+        )
+    return encoder
+
+
 def load_encoder(
     name: str,
     arguments: Mapping[str, Any],
@@ -56,11 +76,9 @@ def load_encoder(
     def construct(seed: int) -> Encoder:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            return ENCODERS.create(name, arguments)
+            return bare_encoder(name, arguments)
 
     encoder = construct(0)
-    if not isinstance(encoder, Encoder):
-        raise ZooError(f"encoder {name} must be a zoo.Encoder, but is a {type(encoder).__name__}")
     if pool == "per_joint" and not encoder.has_tokens:
         raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
     check(encoder.input)

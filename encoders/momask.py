@@ -1,0 +1,81 @@
+"""The encoder and residual quantiser of MoMask's VQ-VAE (Guo et al., CVPR 2024)."""
+
+from collections import OrderedDict
+
+import torch
+from torch import Tensor, nn
+
+from zoo.encoder import Encoder, Input, WeightCard, masked_mean
+from zoo.files.remote import Remote
+from zoo.registry import register_encoder
+
+WIDTH, CODES, STAGES, FRAMES_A_TOKEN = 512, 512, 6, 4
+DILATIONS = (9, 3, 1)
+
+
+def released(path: str) -> Remote:
+    member = f"rvq_nq6_dc512_nc512_noshare_qdp0.2/{path}"
+    return Remote(
+        f"momask_{path.partition('/')[2]}", "gdrive://1vXS7SHJBgWPt59wupQ5UUzhFObrnGkQ0", None, member
+    )
+
+
+def under(name: str, *layers: nn.Module) -> nn.Module:
+    """A sequence of layers, one level further down in the state dict."""
+    return nn.Sequential(OrderedDict({name: nn.Sequential(*layers)}))
+
+
+class Residual(nn.Module):
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv1d(WIDTH, WIDTH, 3, padding=dilation, dilation=dilation)
+        self.conv2 = nn.Conv1d(WIDTH, WIDTH, 1)
+
+    def forward(self, h: Tensor) -> Tensor:
+        return h + self.conv2(self.conv1(h.relu()).relu())
+
+
+class Codebook(nn.Module):
+    codebook: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("codebook", torch.randn(CODES, WIDTH))
+
+    def forward(self, unexplained: Tensor) -> Tensor:
+        """What is left of (B, L, C) once the nearest code is taken away."""
+        distances = self.codebook.square().sum(1) - 2 * unexplained @ self.codebook.T
+        return unexplained - self.codebook[distances.argmin(-1)]
+
+
+@register_encoder("momask")
+class MoMask(Encoder):
+    """Takes (B, 196, 263), and gives (B, 512)."""
+
+    input = Input("humanml3d", frames=196, fps=20, standardise=True)
+    sees_padding = True
+    card = WeightCard(
+        released("model/net_best_fid.tar"),
+        licence="MIT (code); the terms of HumanML3D and AMASS may restrict the weights",
+        pretraining="HumanML3D, reconstructing motion from codes",
+        containers=("net", "vq_model"),
+        statistics=(released("meta/mean.npy"), released("meta/std.npy")),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        halvings = (
+            nn.Sequential(nn.Conv1d(WIDTH, WIDTH, 4, 2, 1), under("model", *map(Residual, DILATIONS)))
+            for _ in range(2)
+        )
+        first, last = nn.Conv1d(263, WIDTH, 3, padding=1), nn.Conv1d(WIDTH, WIDTH, 3, padding=1)
+        self.encoder = under("model", first, nn.ReLU(), *halvings, last)
+        self.quantizer = under("layers", *(Codebook() for _ in range(STAGES)))
+
+    def sequence(self, x: Tensor) -> Tensor:
+        """The sum of each token's six codes, (B, 49, 512). Gradients pass straight through the choice."""
+        latent = self.encoder(x.mT).mT
+        return latent - self.quantizer(latent.detach())
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return masked_mean(self.sequence(x), mask.unflatten(1, (-1, FRAMES_A_TOKEN)).all(2))
