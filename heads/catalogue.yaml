@@ -1,5 +1,15 @@
 # The built-in heads, and the module that registers each.
 linear_focal: {module: linear, about: "one linear layer, focal loss; the MoCha 2026 winner's recipe"}
 linear_ce: {module: linear, about: "one linear layer, cross-entropy, optional class weights"}
-logistic: {module: logistic, about: "class-balanced logistic regression, solved to convergence"}
+logistic: {module: solved, about: "class-balanced logistic regression, solved to convergence"}
+logistic_cv: {module: solved, about: "the same, its strength chosen on inner folds of people"}
+lda: {module: solved, about: linear discriminant analysis}
+nearest_mean: {module: solved, about: the nearest class mean}
 mlp: {module: mlp, about: "one hidden layer, cross-entropy"}
+ordinal: {module: objectives, about: one severity score and ordered thresholds (CORAL)}
+soft_f1: {module: objectives, about: "one linear layer, soft macro-F1"}
+group_dro: {module: robust, about: weights the worst training cohort most}
+vrex: {module: robust, about: penalises the variance of the cohorts' losses}
+irm: {module: robust, about: invariant risk minimisation over cohorts}
+random_forest: {module: forest, about: a class-balanced random forest}
+published: {module: published, about: "the winner's trained head, from its file"}

@@ -3,6 +3,7 @@
 import math
 
 import torch
+from torch import Tensor, nn
 
 from zoo.errors import ZooError
 from zoo.head import Head, TrainingSet
@@ -33,3 +34,11 @@ class Descended(Head):
                 optimiser.step()
             schedule.step()
         self.eval()
+
+
+class DescendedLinear(Descended):
+    def build(self, n_features: int, n_classes: int) -> None:
+        self.linear = nn.Linear(n_features, n_classes)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.linear(features)

@@ -28,6 +28,9 @@ class Head(nn.Module):
     scaling: tuple[Tensor, Tensor] | None = None
     """For a head trained elsewhere: the mean and deviation (D,) that replace those of the training rows."""
 
+    needs_order: bool = False
+    """Whether it takes the classes to be the steps of a scale."""
+
     def build(self, n_features: int, n_classes: int) -> None:
         """Create the parameters and buffers. Torch's generator has been seeded."""
         raise NotImplementedError
@@ -40,7 +43,7 @@ class Head(nn.Module):
         raise NotImplementedError
 
     def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
-        """Optional: the scalar loss of a batch (B, D). Only a head that has one can train with its encoder."""
+        """Optional: the scalar loss of a batch (B, D). Only with one can it train with its encoder."""
         raise NotImplementedError
 
     @property

@@ -1,2 +1,14 @@
-# The built-in decision stages, and the module that registers each.
-{}
+# The built-in stages, and the module that registers each. A test holds `scope` to the code.
+centre: {module: alignment, scope: transductive, about: subtract the test walks' mean features}
+median_centre: {module: alignment, scope: transductive, about: match the training median}
+coral_diagonal: {module: alignment, scope: transductive, about: match each feature's mean and deviation}
+coral: {module: alignment, scope: transductive, about: match the training covariance}
+quantile_match: {module: alignment, scope: transductive, about: match each feature's distribution}
+subject_mean: {module: averaging, scope: grouped, about: average a person's walks}
+visit_mean: {module: averaging, scope: grouped, about: average a visit's walks}
+partial_pooling: {module: averaging, scope: grouped, about: "a learned blend of walk, visit and person"}
+subject_neighbours: {module: neighbours, scope: transductive, about: blend in the most similar people}
+label_propagation: {module: neighbours, scope: transductive, about: spread grades among similar walks}
+operating_point: {module: priors, scope: transductive, about: divide by the mean test probabilities}
+logit_adjustment: {module: priors, scope: per walk, about: divide by the training class shares}
+saerens: {module: priors, scope: transductive, about: estimate the test class shares by EM}

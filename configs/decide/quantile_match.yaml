@@ -1,0 +1,1 @@
+quantiles: 101

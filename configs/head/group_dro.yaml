@@ -1,0 +1,5 @@
+defaults:
+  - _descent
+  - _self_
+
+step: 0.01 # how fast the worst cohort's weight grows

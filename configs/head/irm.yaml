@@ -1,0 +1,5 @@
+defaults:
+  - _descent
+  - _self_
+
+penalty: 1.0

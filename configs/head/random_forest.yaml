@@ -1,0 +1,2 @@
+trees: 300
+min_leaf: 2

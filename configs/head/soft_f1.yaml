@@ -1,0 +1,3 @@
+defaults:
+  - _descent
+  - _self_

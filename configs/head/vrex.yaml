@@ -1,0 +1,5 @@
+defaults:
+  - _descent
+  - _self_
+
+penalty: 10.0

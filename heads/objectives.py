@@ -1,0 +1,43 @@
+"""Linear classifiers whose loss knows more than cross-entropy does: the order of the grades, or the metric."""
+
+import torch
+from torch import Tensor, nn
+
+from zoo.registry import register_head
+
+from .descent import Descended, DescendedLinear
+
+
+@register_head
+class Ordinal(Descended):
+    """CORAL (Cao et al., 2020): one severity score, and a threshold between each pair of grades."""
+
+    needs_order = True
+
+    def build(self, n_features: int, n_classes: int) -> None:
+        self.score = nn.Linear(n_features, 1, bias=False)
+        self.thresholds = nn.Parameter(torch.arange(n_classes - 1) - (n_classes - 2) / 2)
+
+    def above(self, features: Tensor) -> Tensor:
+        """The logits (N, C - 1) that the grade is above 0, above 1, and so on. They never rise."""
+        return self.score(features) - self.thresholds.sort().values
+
+    def forward(self, features: Tensor) -> Tensor:
+        above = self.above(features).sigmoid()
+        ends = torch.ones_like(above[:, :1])
+        return (-above.diff(prepend=ends, append=0 * ends)).clamp_min(1e-12).log()
+
+    def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
+        logits = self.above(features)
+        passed = labels[:, None] > torch.arange(logits.shape[1], device=labels.device)
+        return nn.functional.binary_cross_entropy_with_logits(logits, passed.to(logits.dtype))
+
+
+@register_head("soft_f1")
+class SoftF1(DescendedLinear):
+    """One less macro-F1, with probabilities in the place of counts."""
+
+    def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
+        predicted = self(features).softmax(1)
+        true = nn.functional.one_hot(labels, predicted.shape[1])
+        return 1 - (2 * (predicted * true).sum(0) / (predicted + true).sum(0).clamp_min(1e-12)).mean()

@@ -1,0 +1,141 @@
+"""Linear classifiers that are solved and not trained, so that the seed plays no part."""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.utils.class_weight import compute_sample_weight
+from torch import Tensor, nn
+
+from zoo.errors import ZooError, within
+from zoo.evaluation.people import stratified_folds
+from zoo.head import Head, TrainingSet
+from zoo.registry import register_head
+
+NEVER = -1e4  # the logit of a class that training did not see
+
+Solution = tuple[np.ndarray, np.ndarray]
+"""The weights (K, D) and biases (K,) of the K classes that occur."""
+
+
+class Solved(Head):
+    def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        raise NotImplementedError
+
+    def build(self, n_features: int, n_classes: int) -> None:
+        self.linear = nn.Linear(n_features, n_classes)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.linear(features)
+
+    def fit(self, training: TrainingSet) -> None:
+        labels = training.labels.numpy()
+        seen = np.unique(labels)
+        weight = np.zeros(self.linear.weight.shape)
+        bias = np.full(len(weight), NEVER)
+        bias[seen] = 0
+        if len(seen) > 1:
+            weight[seen], bias[seen] = self.solve(
+                training.features.double().numpy(), labels, training.people.numpy()
+            )
+        self.linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+
+    @classmethod
+    def fit_together(
+        cls, heads: Sequence[Self], sets: Sequence[TrainingSet], advance: Callable[[float], None]
+    ) -> None:
+        """The seeds of a fold share their rows, and so their solution."""
+        solved: dict[int, Self] = {}
+        for head, training in zip(heads, sets, strict=True):
+            if (first := solved.setdefault(id(training.features), head)) is head:
+                head.fit(training)
+            else:
+                head.load_state_dict(first.state_dict())
+            advance(1)
+
+
+@register_head
+class Logistic(Solved):
+    """Class-balanced logistic regression."""
+
+    def __init__(self, C: float) -> None:
+        super().__init__()
+        if not C > 0:
+            raise ZooError(f"head.C must be above 0, not {C}")
+        self.C = C
+
+    def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        return _by_class(_regression(self.C, labels).fit(features, labels))
+
+
+@register_head
+class LogisticCv(Solved):
+    """The same, at the strength with the least class-balanced log-loss on held-out training people."""
+
+    chosen: Tensor
+
+    def __init__(self, strengths: list[float], folds: int) -> None:
+        super().__init__()
+        if not isinstance(strengths, list) or not strengths:
+            raise ZooError(f"head.strengths must be a list, as in [0.01,0.1,1], not {strengths}")
+        self.strengths = sorted(within("head.strengths", C, 1e-12) for C in strengths)
+        self.folds = within("head.folds", folds, 2)
+        self.register_buffer("chosen", torch.zeros(()))
+
+    def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        losses = np.zeros(len(self.strengths))  # with nobody to hold out, the strongest penalty wins the tie
+        weights = compute_sample_weight("balanced", labels)
+        for held in stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []:
+            seen = np.unique(labels[~held])
+            test = held & np.isin(labels, seen)
+            if len(seen) < 2 or not test.any():
+                continue
+            for position, C in enumerate(self.strengths):
+                model = _regression(C, seen, tolerance=1e-4).fit(features[~held], labels[~held])
+                posteriors = model.predict_proba(features[test])
+                losses[position] += log_loss(
+                    labels[test], posteriors, normalize=False, sample_weight=weights[test], labels=seen
+                )
+        self.chosen.fill_(best := self.strengths[losses.argmin()])
+        return _by_class(_regression(best, labels).fit(features, labels))
+
+
+@register_head
+class Lda(Solved):
+    """Linear discriminant analysis, with a shrunk covariance and equal priors."""
+
+    def __init__(self, shrinkage: float | None) -> None:
+        super().__init__()
+        self.shrinkage = "auto" if shrinkage is None else within("head.shrinkage", shrinkage, 0, 1)
+
+    def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        count = len(np.unique(labels))
+        if len(labels) == count:
+            raise ZooError("head=lda needs more training walks than classes")
+        model = LinearDiscriminantAnalysis("lsqr", self.shrinkage, priors=np.full(count, 1 / count))
+        return _by_class(model.fit(features, labels))
+
+
+@register_head
+class NearestMean(Solved):
+    """The logit is minus half the squared distance to a class's mean, divided by √D to soften it."""
+
+    def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        means = np.stack([features[labels == label].mean(0) for label in np.unique(labels)])
+        scale = features.shape[1] ** -0.5
+        return scale * means, -scale * np.square(means).sum(1) / 2
+
+
+def _regression(C: float, labels: np.ndarray, tolerance: float = 1e-7) -> LogisticRegression:
+    # For two classes scikit-learn fits the difference of the two rows, which doubles the penalty.
+    C = 2 * C if len(np.unique(labels)) == 2 else C
+    return LogisticRegression(C=C, class_weight="balanced", solver="newton-cg", tol=tolerance, max_iter=1000)
+
+
+def _by_class(model: LogisticRegression | LinearDiscriminantAnalysis) -> Solution:
+    halves = np.array([-0.5, 0.5]) if len(model.classes_) == 2 else np.ones(1)
+    return halves[:, None] * model.coef_, halves * model.intercept_

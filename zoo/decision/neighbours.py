@@ -1,0 +1,51 @@
+"""Stages that let similar people, or similar walks, correct one another."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.neighbors import kneighbors_graph
+
+from zoo.decision.averaging import by_group, normalised
+from zoo.decision.enough import enough_people
+from zoo.errors import within
+from zoo.registry import register_stage
+from zoo.stage import Evidence, Stage
+
+
+@register_stage
+class SubjectNeighbours(Stage):
+    """Move a share `lam` towards the `k` people nearest by cosine, the person included; one vote each."""
+
+    def __init__(self, k: int, lam: float) -> None:
+        self.k = within("decide.subject_neighbours.k", k, 1)
+        self.lam = within("decide.subject_neighbours.lam", lam, 0, 1)
+
+    def posteriors(self, posteriors: np.ndarray, walks: Evidence) -> np.ndarray:
+        if not enough_people(walks, "vote of neighbours"):
+            return posteriors
+        people = by_group(walks.features, walks.people)
+        votes = by_group(posteriors, walks.people)
+        if (others := min(self.k, len(people)) - 1) > 0:
+            votes = (votes + kneighbors_graph(people, others, metric="cosine") @ votes) / (others + 1)
+        return (1 - self.lam) * posteriors + self.lam * votes[walks.people]
+
+
+@register_stage
+class LabelPropagation(Stage):
+    """Spread probabilities over the graph of each walk's `k` nearest (Zhou et al., 2004).
+
+    scikit-learn's `LabelSpreading` starts from hard labels only.
+    """
+
+    def __init__(self, k: int, alpha: float) -> None:
+        self.k = within("decide.label_propagation.k", k, 1)
+        self.alpha = within("decide.label_propagation.alpha", alpha, 0, 0.999)
+
+    def posteriors(self, posteriors: np.ndarray, walks: Evidence) -> np.ndarray:
+        if not enough_people(walks, "label propagation"):
+            return posteriors
+        links = kneighbors_graph(walks.features, min(self.k, len(posteriors) - 1), metric="cosine")
+        links = sparse.csr_array(links.maximum(links.T))
+        scale = sparse.diags_array(links.sum(1) ** -0.5)
+        system = sparse.eye_array(len(posteriors)) - self.alpha * scale @ links @ scale
+        columns = [sparse.linalg.cg(system, column, rtol=1e-10)[0] for column in posteriors.T]
+        return normalised(np.column_stack(columns))
