@@ -1,1 +1,5 @@
+defaults:
+  - _common
+  - _self_
+
 name: template

@@ -1,0 +1,2 @@
+name: csv
+path: null # with the columns cohort, subject, walk and label

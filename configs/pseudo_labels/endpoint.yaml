@@ -1,0 +1,6 @@
+name: endpoint
+url: null # an OpenAI-compatible server, as in https://HOST/v1; its key is read from ZOO_API_KEY
+model: null
+timeout: 120.0 # seconds
+retries: 3
+examples: 4 # training walks shown for each class

@@ -1,0 +1,76 @@
+"""The file in which users read and edit captions. Every later release must open every earlier one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+
+from zoo.errors import ZooError
+from zoo.files.storage import atomic
+from zoo.files.tables import write_csv
+from zoo.language.severity import named_severity
+from zoo.language.sheets import read_sheet
+
+FORMAT_VERSION = 1
+COLUMNS = ("format_version", "description", "caption")
+
+
+def read_captions(path: Path) -> dict[str, str]:
+    """The caption of each description. A blank caption counts as none."""
+    return _captions(path, _table(path))
+
+
+def add_captions(path: Path, captions: Mapping[str, str]) -> dict[str, str]:
+    """Store those that the file lacks, and return all that it holds. What was there first stays."""
+    path = path.resolve()  # a link stays a link
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            table = _table(path)
+            stored = _captions(path, table)
+            new = {key: caption for key, caption in captions.items() if key not in stored}
+            with atomic(path) as partial:
+                write_csv(_extended(table, new), partial)
+    except OSError as error:
+        raise ZooError(
+            f"new captions cannot be saved in {path} ({error.strerror}); close it if it is open, or set "
+            "captions.path to a file that you can write to"
+        ) from error
+    return stored | new
+
+
+def _table(path: Path) -> pd.DataFrame:
+    if not path.exists() or path.stat().st_size == 0:
+        return pd.DataFrame(columns=COLUMNS, dtype=str)
+    return read_sheet(path, COLUMNS)
+
+
+def _captions(path: Path, table: pd.DataFrame) -> dict[str, str]:
+    captions: dict[str, str] = {}
+    for row, version, description, caption in table[list(COLUMNS)].itertuples():
+        where = f"{path}, row {row}"
+        if version not in ("", str(FORMAT_VERSION), f"{FORMAT_VERSION}.0"):
+            raise ZooError(f"{where} has format {version}, which this gait-zoo does not know; upgrade it")
+        if word := named_severity(caption):
+            raise ZooError(f"{where}: a caption must not name a severity, but this one says '{word}'")
+        if caption and captions.setdefault(description, caption) != caption:
+            raise ZooError(f"{where} gives a second caption to the description of an earlier row; keep one")
+    return captions
+
+
+def _extended(table: pd.DataFrame, new: Mapping[str, str]) -> pd.DataFrame:
+    """Fill in blank captions and append the rest, keeping the user's own rows and columns."""
+    table = table.reset_index(drop=True)
+    table["caption"] = [
+        caption or new.get(description, "")
+        for description, caption in zip(table["description"], table["caption"], strict=True)
+    ]
+    listed = set(table["description"])
+    rows = [
+        dict(zip(COLUMNS, (str(FORMAT_VERSION), description, caption), strict=True))
+        for description, caption in new.items()
+        if description not in listed
+    ]
+    appended = [[row.get(column, "") for column in table.columns] for row in rows]
+    return pd.DataFrame(table.to_numpy().tolist() + appended, columns=table.columns)

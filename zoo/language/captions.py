@@ -1,0 +1,65 @@
+"""A sentence about each walk, and its embedding."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo.data import Data
+from zoo.errors import warn
+from zoo.files.storage import cache_dir
+from zoo.language.caption_file import add_captions, read_captions
+from zoo.language.caption_writer import write_captions
+from zoo.language.chat import BACKENDS, Chat
+from zoo.language.embedder import Embedder
+from zoo.language.measurements import Measurements
+from zoo.language.models import digest
+from zoo.language.tertiles import Tertiles, tertiles
+from zoo.motion.walk import Walk
+
+
+class Captions:
+    """`options` is the configuration's `captions`. Nothing is measured, read or loaded until it is needed."""
+
+    def __init__(self, options: Mapping[str, Any], data: Data) -> None:
+        self._options, self._data = options, data
+        self._chat = Chat("captions", options) if options["name"] in BACKENDS else None
+        self._measurements = Measurements(data)
+        self._embedder = Embedder(options["embedder"])
+
+    @property
+    def path(self) -> Path:
+        """The file of captions: the user's, or else this writer's in the cache."""
+        if self._options["path"]:
+            return Path(self._options["path"])
+        name = "template"
+        if self._chat:
+            model = re.sub(r"[^\w.-]", "_", Path(self._chat.backend.model).name)
+            name = f"{model}-{digest(self._chat.backend.identity)[:8]}"
+        return cache_dir() / "captions" / f"{name}.csv"
+
+    def of(self, train: Sequence[Walk], walks: Sequence[Walk]) -> list[str]:
+        """A caption for each of `walks`, by the tertiles of `train`."""
+        described = tertiles(self._measurements.of(train), self._measurements.of(walks))
+        distinct = list(dict.fromkeys(described))
+        stored = read_captions(self.path)
+        if new := [walk for walk in distinct if walk.description not in stored]:
+            written = zip((walk.description for walk in new), self._write(new), strict=True)
+            stored = add_captions(self.path, dict(written))
+        if self._chat and (plain := sum(stored[walk.description] == walk.template for walk in distinct)):
+            warn(
+                f"{plain} of {len(distinct)} captions in {self.path} are the template's: it stands in when "
+                f"{self._chat.backend.model} twice names a severity, makes up a figure or writes no sentence"
+            )
+        return [stored[walk.description] for walk in described]
+
+    def embedded(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors, (N, width) float32."""
+        return self._embedder(list(texts))
+
+    def _write(self, walks: Sequence[Tertiles]) -> list[str]:
+        if self._chat:
+            return write_captions(self._chat, walks, self._data.classes.names)
+        return [walk.template for walk in walks]

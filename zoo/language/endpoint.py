@@ -1,0 +1,108 @@
+"""A server that speaks OpenAI's chat completions. Its key goes in a request's header and nowhere else."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from zoo.errors import ZooError
+
+KEY_VARIABLE = "ZOO_API_KEY"  # not a vendor's own, which would then be sent to whichever server is named
+SHORTEST_SECRET = 8  # local servers take placeholders such as "1", which a reply may rightly hold
+PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+LONGEST_WAIT = 60  # seconds between tries, whatever the server asks for
+
+
+class Endpoint:
+    def __init__(self, group: str, options: Mapping[str, Any]) -> None:
+        if not options["url"] or not options["model"]:
+            raise ZooError(f"{group}=endpoint needs {group}.url=https://HOST/v1 and {group}.model=NAME")
+        self.group, self.model = group, str(options["model"])
+        self.url = _completions_url(f"{group}.url", str(options["url"]))
+        self.timeout, self.retries = options["timeout"], options["retries"]
+        if not 0 < self.timeout < float("inf"):
+            raise ZooError(f"{group}.timeout must be a number of seconds above 0, not {self.timeout}")
+        if self.retries < 0:
+            raise ZooError(f"{group}.retries must be 0 or more, not {self.retries}")
+
+    @property
+    def identity(self) -> Any:
+        return self.url, self.model
+
+    def replies(self, conversations: Sequence[list[dict[str, str]]]) -> Iterator[str]:
+        retry = Retry(
+            total=self.retries,
+            allowed_methods=["POST"],
+            status_forcelist=PASSING_FAULTS,
+            backoff_factor=1,
+            backoff_max=LONGEST_WAIT,
+            retry_after_max=LONGEST_WAIT,
+            raise_on_status=False,
+        )
+        with requests.Session() as session:
+            session.mount(f"{urlsplit(self.url).scheme}://", HTTPAdapter(max_retries=retry))
+            for messages in conversations:
+                yield _redacted(self._content(self._post(session, messages)))
+
+    def _post(self, session: requests.Session, messages: list[dict[str, str]]) -> requests.Response:
+        # No temperature or length is sent: servers disagree on their names, and reasoning models refuse them.
+        body: dict[str, Any] = {"model": self.model, "messages": messages}
+        try:
+            return session.post(self.url, json=body, auth=_sign, timeout=self.timeout, allow_redirects=False)
+        except requests.RequestException as error:
+            raise ZooError(
+                f"{self.url} gave no answer ({_redacted(str(error))}); check {self.group}.url, or raise "
+                f"{self.group}.timeout or {self.group}.retries. The replies so far are kept"
+            ) from None
+
+    def _content(self, response: requests.Response) -> str:
+        answered = f"{self.url} answered {response.status_code}"
+        if response.status_code in (401, 403):  # such a reply often quotes part of the key
+            raise ZooError(
+                f"{answered}; put a key that it accepts in the environment variable {KEY_VARIABLE}"
+            )
+        if 300 <= response.status_code < 400:
+            raise ZooError(f"{answered}; redirects are not followed, so give the final {self.group}.url")
+        excerpt = " ".join(_redacted(response.text).split())[:300]
+        if not response.ok:
+            raise ZooError(f"{answered}: {excerpt}")
+        try:
+            content = response.json()["choices"][0]["message"].get("content")
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ZooError(f"{answered}, but not with a chat completion: {excerpt}") from None
+        return content if isinstance(content, str) else ""  # a refusal has no content
+
+
+def _completions_url(key: str, url: str) -> str:
+    """No message repeats `url`, in case it holds a secret."""
+    if re.search(r"[@?#]", url):
+        raise ZooError(
+            f"{key} must hold no user name, password or query, since it is saved with the run; "
+            f"put the key in the environment variable {KEY_VARIABLE}"
+        )
+    if not re.fullmatch(r"https?://[\w.-]+(:\d+)?(/\S*)?|https?://\[[\da-fA-F:]+\](:\d+)?(/\S*)?", url):
+        raise ZooError(f"{key} must be an address such as https://HOST/v1")
+    return url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+
+
+def _key() -> str:
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):  # the client's own complaint would quote it
+        raise ZooError(f"{KEY_VARIABLE} holds a space, a line break or an accent; set it to the key alone")
+    return key
+
+
+def _sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    if key := _key():
+        request.headers["Authorization"] = f"Bearer {key}"
+    return request
+
+
+def _redacted(text: str) -> str:
+    key = _key()
+    return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text

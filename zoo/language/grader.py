@@ -1,0 +1,77 @@
+"""Pseudo labels from a language model that is shown training walks as figures."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from zoo.language.chat import Chat, conversation
+from zoo.motion.gait_parameters import UNITS
+from zoo.motion.walk import Person, Walk
+
+SHOWN = (
+    "speed",
+    "cadence",
+    "step_length",
+    "step_time_variability",
+    "left_foot_lift",
+    "right_foot_lift",
+    "left_arm_swing",
+    "right_arm_swing",
+    "stoop",
+)
+INSTRUCTION = "Grade each walk from its gait measures. Reply with one of these grades and nothing else: {}."
+_PREAMBLE = r"(?:the\s+)?(?:(?:updrs(?:[ -]gait)?\s*)?(?:grade|label|class|score|answer)(?:\s+is)?)?"
+_DECORATION = r"""[\s*_`"'.:{}\[\]]*"""
+
+
+def choose_examples(train: Sequence[Walk], per_class: int) -> list[Walk]:
+    """Walks of as many people as possible, the classes in turn. The order of `train` does not matter."""
+    by_class: dict[str, dict[Person, list[Walk]]] = {}
+    for walk in sorted(train, key=lambda walk: (walk.digest, walk.key)):  # as good as shuffled
+        by_class.setdefault(str(walk.label), {}).setdefault(walk.person, []).append(walk)
+    return _in_turn([_in_turn(list(people.values()))[:per_class] for people in by_class.values()])
+
+
+def grade(
+    chat: Chat, examples: pd.DataFrame, labels: Sequence[str], walks: pd.DataFrame, classes: Sequence[str]
+) -> list[str | None]:
+    """A label for each row of `walks`, or None where the reply is not one."""
+    shown = [turn for pair in zip(_figures(examples), labels, strict=True) for turn in pair]
+    instruction = INSTRUCTION.format(", ".join(classes))
+    replies = chat.ask([conversation(instruction, *shown, figures) for figures in _figures(walks)])
+    return [parse_grade(reply, classes) for reply in replies]
+
+
+def parse_grade(reply: str, classes: Sequence[str]) -> str | None:
+    """The first line must be one grade. Picking a digit out of prose would make labels of measurements."""
+    line = reply.strip().partition("\n")[0]
+    if line in classes:
+        return line
+    found = [
+        name
+        for name in classes
+        if re.fullmatch(
+            rf"{_DECORATION}{_PREAMBLE}{_DECORATION}(?<!\.){re.escape(name)}{_DECORATION}",
+            line,
+            re.IGNORECASE,
+        )
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _figures(table: pd.DataFrame) -> list[str]:
+    return [
+        "; ".join(
+            f"{name.replace('_', ' ')} {value:.3g} {UNITS[name]}".strip()
+            for name, value in zip(SHOWN, row, strict=True)
+            if np.isfinite(value)
+        )
+        for row in table[list(SHOWN)].to_numpy()
+    ]
+
+
+def _in_turn(groups: Sequence[Sequence[Walk]]) -> list[Walk]:
+    return [walk for turn in zip_longest(*groups) for walk in turn if walk is not None]

@@ -1,0 +1,30 @@
+"""Pseudo labels that were made elsewhere, in a CSV file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zoo.errors import ZooError, warn
+from zoo.language.sheets import read_sheet
+from zoo.motion.walk import Walk
+
+COLUMNS = ("cohort", "subject", "walk", "label")
+
+
+def read_labels(path: Path, classes: Sequence[str], walks: Sequence[Walk]) -> dict[tuple[str, ...], str]:
+    """Labels by `Walk.key`. `walks` are all that there are, to tell a mistyped name from a held-out one."""
+    labels: dict[tuple[str, ...], str] = {}
+    for row, *names, cell in read_sheet(path, COLUMNS)[list(COLUMNS)].itertuples():
+        if not cell:
+            continue
+        label = cell if cell in classes else cell.removesuffix(".0")  # as pandas writes a column with gaps
+        if label not in classes:
+            raise ZooError(
+                f"{path}, row {row}: the label is '{cell}', but the classes are {', '.join(classes)}"
+            )
+        if labels.setdefault(tuple(names), label) != label:
+            raise ZooError(f"{path}, row {row} gives {'/'.join(names)} a second, different label; keep one")
+    if strangers := sorted(labels.keys() - {walk.key for walk in walks}):
+        warn(
+            f"{path}: no walk in the data matches {len(strangers)} of its rows, such as {'/'.join(strangers[0])}"
+        )
+    return labels

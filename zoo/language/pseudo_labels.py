@@ -1,0 +1,99 @@
+"""Model-labelled walks: they join training, and are never scored."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from zoo.data import Data
+from zoo.errors import ZooError, warn
+from zoo.language.chat import BACKENDS, Chat
+from zoo.language.grader import choose_examples, grade
+from zoo.language.label_file import read_labels
+from zoo.language.measurements import Measurements
+from zoo.language.teacher import teach
+from zoo.motion.walk import Walk
+
+
+class PseudoLabels(NamedTuple):
+    """Copies of the walks that got a label, and JSON-safe counts of what became of all that were offered."""
+
+    walks: list[Walk]
+    notes: dict[str, Any]
+
+
+class PseudoLabeller:
+    """`options` is the configuration's `pseudo_labels`. Nothing is measured or loaded until it is needed."""
+
+    def __init__(self, options: Mapping[str, Any], data: Data) -> None:
+        self._options, self._data, self._source = options, data, options["name"]
+        self._chat = Chat("pseudo_labels", options) if self._source in BACKENDS else None
+        self._measurements = Measurements(data)
+        if self._chat and options["examples"] < 1:
+            raise ZooError(f"pseudo_labels.examples must be 1 or more, not {options['examples']}")
+        if self._source == "csv" and not (options["path"] and Path(options["path"]).is_file()):
+            missing = f"; there is no file {options['path']}" if options["path"] else ""
+            raise ZooError(f"pseudo_labels=csv needs pseudo_labels.path=path/to/labels.csv{missing}")
+
+    def label(self, train: Sequence[Walk], unlabelled: Sequence[Walk]) -> PseudoLabels:
+        """Label what can be labelled of `unlabelled`, and no other walk, from `train` alone."""
+        answers = self._answers(train, unlabelled)
+        walks = [replace(walk, label=label) for walk, label in answers.items() if label is not None]
+        counts = Counter(walk.label for walk in walks)
+        notes = {
+            "source": self._source,
+            **({"model": self._chat.backend.model} if self._chat else {}),
+            "kind": "model-labelled",
+            "labelled": len(walks),
+            "unparsed": len(answers) - len(walks),
+            "left_out": len(unlabelled) - len(answers),
+            "by_class": {name: counts[name] for name in self._data.classes.names},
+        }
+        if notes["unparsed"]:
+            warn(f"{notes['unparsed']} of {len(answers)} replies were no grade; those walks stay unlabelled")
+        if len(counts) == 1 and len(walks) > 1:
+            warn(f"pseudo_labels={self._source} gave all its {len(walks)} walks the label {walks[0].label}")
+        return PseudoLabels(walks, notes)
+
+    def _answers(self, train: Sequence[Walk], unlabelled: Sequence[Walk]) -> Mapping[Walk, str | None]:
+        """None stands for a reply that is no label. A walk that nobody was asked about is absent."""
+        if self._source == "none":
+            return {}
+        if not unlabelled:
+            warn(f"pseudo_labels={self._source} adds nothing where training may see no unlabelled walks")
+            return {}
+        if self._source == "csv":
+            return self._listed(unlabelled)
+        walks = self._measurable(unlabelled)
+        if left_out := len(unlabelled) - len(walks):
+            warn(f"{left_out} of {len(unlabelled)} unlabelled walks show no steps, and get no pseudo label")
+        return dict(zip(walks, self._graded(self._measurable(train), walks), strict=True)) if walks else {}
+
+    def _listed(self, unlabelled: Sequence[Walk]) -> dict[Walk, str]:
+        path = Path(self._options["path"])
+        labels = read_labels(path, self._data.classes.names, self._data.recordings.walks)
+        listed = {walk: labels[walk.key] for walk in unlabelled if walk.key in labels}
+        if not listed:
+            warn(f"{path} labels none of the {len(unlabelled)} unlabelled walks that training may see")
+        return listed
+
+    def _measurable(self, walks: Sequence[Walk]) -> list[Walk]:
+        """Without steps, a grade would rest on filled-in values."""
+        measured = self._measurements.of(walks).reindex(columns=["cadence"])["cadence"].notna()
+        return [walk for walk, has_steps in zip(walks, measured, strict=True) if has_steps]
+
+    def _graded(self, train: Sequence[Walk], walks: Sequence[Walk]) -> Sequence[str | None]:
+        if len({walk.label for walk in train}) < 2:
+            raise ZooError(
+                f"pseudo_labels={self._source} needs training walks of two or more classes whose steps can "
+                "be measured; set pseudo_labels=none"
+            )
+        if self._chat:
+            train = choose_examples(train, self._options["examples"])
+        # The number of steps tells the length of a clinic's corridor, which does not carry over to another.
+        known, asked = (self._measurements.of(part).drop(columns="step_count") for part in (train, walks))
+        labels = [str(walk.label) for walk in train]
+        if self._chat:
+            return grade(self._chat, known, labels, asked, self._data.classes.names)
+        return teach(known, labels, asked)
