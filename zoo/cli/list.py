@@ -1,16 +1,67 @@
-"""zoo list
+"""zoo list [--details] [plugins=FILE]
 
-Show the registered encoders and heads.
+Show the registered encoders, heads and decision stages. Installed plugins appear by name.
+--details imports everything, to show plugins' inputs and sizes and where each encoder's weights come from.
 """
 
-from zoo.console import results
-from zoo.registry import ENCODERS, HEADS
+from typing import Any
+
+from zoo.console import plain_table, results, say
+from zoo.errors import ZooError
+from zoo.plugins import import_plugins
+from zoo.registry import ENCODERS, HEADS, STAGES, Registry
 from zoo.settings import options_of
 
 
 def run(arguments: list[str]) -> None:
-    options_of(arguments)
-    for registry in (ENCODERS, HEADS):
-        results.print(f"{registry.kind}s", style="bold")
-        for name in registry.names():
-            results.print(f"  {name:<20}{registry.catalogue.get(name, {}).get('about', '')}")
+    details = "--details" in arguments
+    for path in options_of([each for each in arguments if each != "--details"], plugins=[])["plugins"]:
+        try:
+            import_plugins([path])
+        except ZooError as error:
+            say(f"warning: {error}", style="yellow")
+    encoders = _entries(ENCODERS, details)
+    table = plain_table("encoder", "input", "takes", "size", "weights", "licence", justify="left")
+    for name, entry in encoders.items():
+        table.add_row(name, *_encoder_cells(entry))
+    results.print(table)
+    for registry, columns in ((HEADS, ["about"]), (STAGES, ["scope", "about"])):
+        table = plain_table(registry.kind, *columns, justify="left")
+        for name, entry in _entries(registry, details).items():
+            table.add_row(name, *(entry.get(column, "") for column in columns))
+        results.print("", table)
+    for name, entry in encoders.items():
+        if "card" in entry:
+            results.print(f"\n{name}\n  {entry['card']}", soft_wrap=True)
+
+
+def _entries(registry: Registry, details: bool) -> dict[str, dict[str, Any]]:
+    """Built-ins first. A fault is reported, and the listing goes on."""
+    entries = {}
+    for name in dict.fromkeys([*registry.catalogue, *registry.names()]):
+        entries[name] = dict(registry.about(name) or {"about": "(plugin)"})
+        if name.endswith("/*"):
+            continue
+        try:
+            registry.require(name)
+            if details:
+                from zoo.describe import describe  # imports torch
+
+                entries[name] = describe(registry, name) | registry.about(name)
+        except Exception as error:
+            entries[name] = {"about": "(broken)"}
+            say(f"warning: {registry.kind} {name}: {error}", style="yellow")
+    return entries
+
+
+def _encoder_cells(entry: dict[str, Any]) -> list[str]:
+    if "input" not in entry:
+        return [entry["about"]]
+    size = entry.get("parameters")
+    return [
+        entry["input"] + (f" ×{entry['frames']}" if entry["frames"] else ""),
+        "2D" if "on_2d" in entry else entry["takes"],
+        "" if size is None else f"{size / 1e6:.1f}M" if size >= 1e5 else str(size),
+        entry.get("weights", ""),
+        entry.get("licence", ""),
+    ]
