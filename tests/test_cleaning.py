@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -29,7 +31,7 @@ def swapped(points, frames, joints=LEGS):
 
 
 @pytest.mark.parametrize("skeleton", NAMES)
-@pytest.mark.parametrize("fps", [10, 29.97, 150])
+@pytest.mark.parametrize("fps", [10, 25, 29.97, 59.99999, 100, 150])
 def test_a_clean_walk_is_left_as_it_is(tmp_path, skeleton, fps):
     joints = walker(skeleton, fps)
     solid = read_array(tmp_path, joints, skeleton=skeleton, fps=fps, up="y")
@@ -127,6 +129,16 @@ def test_spikes_and_dropouts_leave_little_trace(tmp_path_factory, seed):
     assert error(read_array(tmp_path_factory.mktemp("spikes"), dirty)) < 0.15
 
 
+@pytest.mark.parametrize("joint", [10, 11, 13, 14])
+@pytest.mark.parametrize("frame", [10, 30, 50, 70])
+def test_a_spike_in_one_leg_moves_no_other_joint(tmp_path, joint, frame):
+    dirty = CLEAN.copy()
+    dirty[frame, joint, :2] += TRUNK_PIXELS
+    errors = np.linalg.norm(read_array(tmp_path, dirty).joints - CLEAN[..., :2], axis=-1).max(axis=0)
+    assert np.flatnonzero(errors > 0.01).tolist() == [joint]
+    assert errors[joint] < 0.05 * TRUNK_PIXELS
+
+
 def test_a_trunk_folded_onto_the_legs_is_rebuilt(tmp_path):
     dirty = CLEAN.copy()
     dirty[30:60, UPPER_BODY, 1] = dirty[30:60, [8], 1] - 30
@@ -187,7 +199,6 @@ def test_a_walk_of_any_length_is_read_or_explained(tmp_path, count):
         assert read_array(tmp_path, joints, up="y").n_frames == count
 
 
-@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
 @settings(seeded, max_examples=150)
 @given(seed=st.integers(0, 10**6), skeleton=st.sampled_from(NAMES), solid=st.booleans())
 def test_any_damage_gives_a_finite_walk_or_a_reason(tmp_path_factory, seed, skeleton, solid):
@@ -198,7 +209,8 @@ def test_any_damage_gives_a_finite_walk_or_a_reason(tmp_path_factory, seed, skel
         frames, parts = (random.random(size) < random.uniform(0, 1.3) for size in array.shape[:2])
         array[np.ix_(frames, parts)] = random.choice([0, np.nan, -np.inf, 0.5, -1, 1e8, 1e300])
     try:
-        walk = read_array(tmp_path_factory.mktemp("any"), array, skeleton=skeleton, up="y" * solid)
+        with warnings.catch_warnings(action="ignore", category=ZooWarning):
+            walk = read_array(tmp_path_factory.mktemp("any"), array, skeleton=skeleton, up="y" * solid)
     except ZooError as problem:
         assert "walk.npy: " in str(problem)
     else:

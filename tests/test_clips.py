@@ -84,7 +84,9 @@ def test_an_encoder_may_keep_the_recordings_rate(data):
 
 
 @pytest.mark.parametrize("degrees", [0, 37, 90, 180, -120])
-@pytest.mark.parametrize(("seconds", "speed"), [(2, 1.0), (30, 1.0), (2, 0.0)], ids=["padded", "30 m", "still"])
+@pytest.mark.parametrize(
+    ("seconds", "speed"), [(2, 1.0), (30, 1.0), (2, 0.0)], ids=["padded", "30 m", "still"]
+)
 def test_moving_and_turning_a_walk_changes_nothing(data, seconds, speed, degrees):
     joints = walking(seconds, speed=speed)
     elsewhere = joints @ Rotation.from_euler("y", degrees, degrees=True).as_matrix().T + [10, 2, -10]

@@ -56,7 +56,12 @@ def prepared(case, dtype):
     encoder = ENCODERS.create(case.name, {}).requires_grad_(False)
     encoder.load_state_dict(case.weights())
     encoder.pool = encoder.carepd_pool
-    return encoder.to(dtype).eval(), golden, torch.tensor(golden["x"], dtype=dtype), torch.tensor(golden["mask"])
+    return (
+        encoder.to(dtype).eval(),
+        golden,
+        torch.tensor(golden["x"], dtype=dtype),
+        torch.tensor(golden["mask"]),
+    )
 
 
 def encode(encoder, golden, x, mask):
@@ -87,7 +92,9 @@ def assert_within_float32_limits(case, pooled, sub, golden):
 def test_the_state_dict_is_the_used_part_of_the_checkpoint(case):
     encoder = ENCODERS.create(case.name, {})
     assert {key: (list(tensor.shape), str(tensor.dtype)) for key, tensor in encoder.state_dict().items()} == {
-        key: (entry["shape"], f"torch.{entry['dtype']}") for key, entry in case.entries().items() if entry["used"]
+        key: (entry["shape"], f"torch.{entry['dtype']}")
+        for key, entry in case.entries().items()
+        if entry["used"]
     }
     assert sum(parameter.numel() for parameter in encoder.parameters()) == case.parameters
 

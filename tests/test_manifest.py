@@ -10,6 +10,7 @@ from tests.walkers import BODY, filmed, read_array, walker, write_table
 from zoo.datamodules import manifest_table
 from zoo.datamodules.manifest import read_manifest
 from zoo.datamodules.manifest_table import read_table
+from zoo.datamodules.sources import read_configured, read_source
 from zoo.errors import ZooError, ZooWarning
 
 TABLE = """path,cohort,subject,label,fps,skeleton,start,notes
@@ -123,6 +124,39 @@ def test_start_and_end_cut_as_a_slice_does(tmp_path):
 def test_one_subject_id_in_two_cohorts_is_two_people(read):
     walks = read(TABLE.replace("Zürich,NA", "Oslo,007")).walks
     assert [walk.person for walk in walks] == [("Zürich", "007"), ("Oslo", "007")]
+
+
+def clinic(folder, **speeds):
+    """A manifest without a cohort column, with a walk for each subject."""
+    folder.mkdir()
+    for subject, speed in speeds.items():
+        np.save(folder / f"{subject}.npy", filmed(walker(speed=speed)))
+    write_table(folder, [{"path": f"{s}.npy", "subject": s, "skeleton": "body25", "fps": 30} for s in speeds])
+    return folder
+
+
+def test_extra_cohorts_join_under_names_of_their_own(tmp_path):
+    data = {"name": "manifest", "path": clinic(tmp_path / "A", ann=1), "extra": clinic(tmp_path / "B", ann=2)}
+    assert [walk.person for walk in read_configured(data, BODY).walks] == [("A", "ann"), ("B", "ann")]
+    with pytest.raises(ZooError, match="the cohort 'A' is already in the data"):
+        read_configured(data | {"extra": data["path"]}, BODY)
+
+
+def test_one_recording_under_two_people_names_both(tmp_path):
+    data = {"name": "manifest", "path": clinic(tmp_path / "A", ann=1), "extra": clinic(tmp_path / "B", bob=1)}
+    with pytest.warns(ZooWarning, match="different people: A/ann/ann and B/bob/bob"):
+        read_configured(data, BODY)
+
+
+def test_a_read_only_folder_with_an_odd_name_is_read_and_left_alone(tmp_path):
+    folder = clinic(tmp_path / "Genève, day=1", ann=1)
+    paths = [folder, *folder.iterdir()]
+    for path in paths:
+        path.chmod(0o555)
+    before = [path.stat().st_mtime_ns for path in paths]  # modes alone would not stop root
+    for source in (folder, str(folder / "walks.csv")):
+        assert [walk.key for walk in read_source(source, BODY).walks] == [("Genève, day=1", "ann", "ann")]
+    assert [path.stat().st_mtime_ns for path in paths] == before
 
 
 def test_subjects_that_differ_only_in_case_are_pointed_out(tmp_path):

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from zoo.evaluation.metrics import METRICS, from_confusion
@@ -35,6 +37,18 @@ def test_batches_equal_single_matrices_and_an_empty_one_is_undefined():
     for name in METRICS:
         np.testing.assert_allclose(scores[name], [[from_confusion(m)[name] for m in row] for row in batch])
         assert np.isnan(scores[name][0, 0])
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(cells=st.lists(st.integers(0, 50), min_size=16, max_size=16).filter(any), copies=st.integers(2, 1000))
+def test_scores_are_bounded_and_ignore_the_direction_of_the_scale_and_the_count(cells, copies):
+    confusion = np.reshape(cells, (4, 4))
+    scores = from_confusion(confusion)
+    assert all(0 <= scores[name] <= 1 for name in METRICS if name != "qwk")
+    assert np.isnan(scores["qwk"]) or abs(scores["qwk"]) <= 1
+    assert scores["macro_f1"] == pytest.approx(scores["f1_present"] * confusion.any(axis=1).mean())
+    assert from_confusion(copies * confusion[::-1, ::-1]) == pytest.approx(scores, nan_ok=True)
+    assert from_confusion(confusion.T)["macro_recall"] == pytest.approx(scores["macro_precision"])
 
 
 def test_an_absent_class_still_counts():

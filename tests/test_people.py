@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from zoo.errors import ZooError
 from zoo.evaluation.people import hold_out, stratified_folds
@@ -8,13 +10,17 @@ PEOPLE = np.arange(60).repeat(3)
 LABELS = np.repeat([0, 1, 2, 3], [24, 18, 12, 6])[PEOPLE]
 
 
-@pytest.mark.parametrize("seed", range(50))
-def test_people_stay_whole_on_ragged_data(seed):
-    rng = np.random.default_rng(seed)
-    people = np.append(rng.geometric(0.2, rng.integers(1, 60)) * 10, -5)
-    labels = rng.choice(4, len(people), p=[0.6, 0.25, 0.1, 0.05])
-    folds, held = stratified_folds(labels, people, 6, seed), hold_out(labels, people, rng.random(), seed)
-    assert len(folds) == min(6, len(set(people)))
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(
+    rows=st.lists(st.tuples(st.integers(0, 15), st.integers(0, 3)), min_size=1, max_size=60),
+    k=st.integers(2, 8),
+    share=st.floats(0.01, 0.99),
+    seed=st.integers(0, 1000),
+)
+def test_people_stay_whole_on_ragged_data(rows, k, share, seed):
+    people, labels = np.array([*rows, (-5, 0)]).T
+    folds, held = stratified_folds(labels, people, k, seed), hold_out(labels, people, share, seed)
+    assert len(folds) == min(k, len(set(people)))
     assert (np.sum(folds, axis=0) == 1).all()
     for mask in [*folds, held]:
         assert 0 < mask.sum() < len(mask)

@@ -11,7 +11,8 @@ from zoo.datamodules import recording_files
 from zoo.errors import ZooError, ZooWarning
 
 PICTURE = filmed(walker(seconds=2))
-POSE = np.random.default_rng(0).normal(scale=0.05, size=(60, 24, 3)) * (np.arange(24) < 22)[:, None]
+SWAY = np.random.default_rng(0).normal(scale=0.05, size=(24, 3)) * (np.arange(24) < 22)[:, None]
+POSE = np.multiply.outer(np.sin(np.arange(60) / 5), SWAY)
 TRANS = np.outer(np.arange(60) / 30, [0, 0, 1])
 
 
@@ -42,6 +43,12 @@ def test_smpl_parameters_are_cut_and_scaled(tmp_path):
     walk = read_archive(tmp_path, cells, pose=POSE.reshape(60, 72), trans=TRANS * 1000)
     np.testing.assert_allclose(walk.pose, POSE[10:], atol=1e-6)
     np.testing.assert_allclose(walk.trans, TRANS[10:], atol=1e-6)
+
+
+def test_the_layout_of_smpl_parameters_in_memory_does_not_matter(tmp_path):
+    plain = read_archive(tmp_path, {"fps": 6}, pose=POSE[::5].astype("f4"), trans=TRANS[::5].astype("f4"))
+    odd = np.asfortranarray(POSE.reshape(60, 72))[::5]
+    assert read_archive(tmp_path, {"fps": 6}, pose=odd, trans=TRANS.astype(">f8")[::5]).digest == plain.digest
 
 
 def test_amass_gives_the_same_joints_as_its_z_up_joints_do(tmp_path):

@@ -49,7 +49,10 @@ def coverage(n_people, n_cohorts, n_studies):
 
 @pytest.mark.parametrize(
     ("n_people", "n_cohorts", "n_studies"),
-    [(14, 1, 200), *(pytest.param(*size, 1000, marks=pytest.mark.slow) for size in [(14, 1), (30, 1), (110, 4)])],
+    [
+        (14, 1, 200),
+        *(pytest.param(*size, 1000, marks=pytest.mark.slow) for size in [(14, 1), (30, 1), (110, 4)]),
+    ],
 )
 def test_the_interval_covers_the_population_score(n_people, n_cohorts, n_studies):
     shares = coverage(n_people, n_cohorts, n_studies)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.config import arguments, resolve
+from zoo.config import arguments, members, resolve
 from zoo.plugins import import_plugins
 from zoo.presets import options
 from zoo.registry import ENCODERS
@@ -67,13 +67,17 @@ def create_datamodule(*settings: str, batch_size: int = 16, **keywords: Any) -> 
     config = resolve(gather(settings, keywords))
     from zoo.data import create_data
     from zoo.evaluation.protocols import make_folds
-    from zoo.training.parts import declared_input
+    from zoo.training.parts import create_encoder, declared_input
+    from zoo.training.statistics import feed, input_statistics
 
     data = create_data(config)
     data.setup()
     wanted = declared_input(config, data)
     fold = make_folds(config["protocol"]["name"], data.recordings, **arguments(config["protocol"]))[0]
-    return data.serving(wanted, fold.train, fold.test, batch_size)
+    statistics = None
+    if wanted.standardise:
+        statistics = input_statistics(create_encoder(members(config)[0], data), data, fold.train)
+    return data.serving(feed(data, wanted, statistics), fold.train, fold.test, batch_size)
 
 
 def list_encoders() -> list[str]:

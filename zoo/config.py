@@ -8,7 +8,7 @@ from typing import Any
 from zoo.errors import ZooError, require, unknown
 from zoo.evaluation.protocols import PROTOCOLS
 from zoo.plugins import import_plugins
-from zoo.presets import options, read_yaml, with_encoder_defaults, with_experiment
+from zoo.presets import options, read_yaml, rungs, with_encoder_defaults, with_experiment
 from zoo.registry import ENCODERS, HEADS, STAGES
 from zoo.settings import Settings, absolute, check_type, flatten, is_path
 
@@ -45,8 +45,10 @@ def members(config: Config) -> list[Config]:
     return [config | member for member in config.get("members", [{}])]
 
 
-def resolve(settings: Settings) -> Config:
+def resolve(settings: Settings, is_rung: bool = False) -> Config:
     """The defaults, under the encoder's own, under the experiment's, under `settings`."""
+    if not is_rung and rungs(settings.get("experiment")):
+        raise ZooError(f"experiment={settings['experiment']} is a ladder of several runs; use zoo compare")
     settings = with_experiment(settings)
     import_plugins(settings.get("plugins") or [])
     encoder = str(settings.get("encoder", read_yaml("config")["encoder"]["name"]))

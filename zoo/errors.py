@@ -1,10 +1,15 @@
 """What a user is told when something is wrong."""
 
 import difflib
+import errno
+import math
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+Number = TypeVar("Number", int, float)
 
 _recorders: ContextVar[tuple[list[str], ...]] = ContextVar("recorders", default=())
 
@@ -19,6 +24,10 @@ class UnusableWalk(ZooError):
 
 class ZooWarning(UserWarning):
     """Something that changes how a result should be read."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def warn(message: str) -> None:
@@ -45,6 +54,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ZooError:
     close = difflib.get_close_matches(name, choices, n=1)
     hint = f"did you mean '{close[0]}'?" if close else f"choose from: {', '.join(choices) or '(none)'}"
     return ZooError(f"unknown {kind} '{name}'; {hint}")
+
+
+def within(key: str, value: Number, least: float, most: float = math.inf) -> Number:
+    """The value of a setting, unless it lies outside these bounds."""
+    if not isinstance(value, int | float) or not least <= value <= most or math.isinf(value):
+        bounds = f"{least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+        raise ZooError(f"{key} must be {bounds}, not {value}")
+    return value
 
 
 def require(kind: str, name: str, known: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """Presets: files of settings that lie under the user's own."""
 
+import itertools
 from importlib import resources
 from typing import Any
 
@@ -23,8 +24,20 @@ def with_experiment(settings: Settings) -> Settings:
     name = settings.get("experiment")
     if name is None:
         return settings
+    preset = _experiment(name)
+    preset.pop("rungs", None)
+    return overlaid(flatten(preset), settings)
+
+
+def rungs(experiment: str | None) -> dict[str, Settings]:
+    """The steps of a ladder, each with all the settings so far. Other experiments have none."""
+    steps = {} if experiment is None else _experiment(experiment).get("rungs", {})
+    return dict(zip(steps, itertools.accumulate(map(flatten, steps.values()), overlaid), strict=True))
+
+
+def _experiment(name: str) -> dict[str, Any]:
     require("experiment", str(name), options("experiment"))
-    return overlaid(flatten(read_yaml(f"experiment/{name}")), settings)
+    return read_yaml(f"experiment/{name}")
 
 
 def with_encoder_defaults(settings: Settings) -> Settings:

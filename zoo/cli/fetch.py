@@ -4,7 +4,7 @@ Download files into the cache (ZOO_CACHE), ahead of a job that has no network.
 
   carepd      the labelled CARE-PD cohorts and their folds
   body        the joint regressor that the exact body needs beside your SMPL file
-  ENCODER     an encoder's released weights
+  ENCODER     an encoder's released weights, with their input statistics
 """
 
 from zoo.console import say
@@ -17,7 +17,7 @@ def run(names: list[str]) -> None:
     if not names:
         raise ZooError("zoo fetch needs a name, as in: zoo fetch carepd motionagformer_s")
     for name in names:
-        require("name", name, ["carepd", "body", *ENCODERS.names()])
+        require("name", ENCODERS.listed_as(name), ["carepd", "body", *ENCODERS.names()])
     for name in names:
         _fetch(name)
         say(f"{name} is ready.")
@@ -35,4 +35,6 @@ def _fetch(name: str) -> None:
     elif name == "body":
         fetch(H36M_REGRESSOR)
     else:
-        load_encoder(name, {}, "released", "joint_mean")
+        card = load_encoder(name, {}, "released", "joint_mean").module.card
+        for file in card.statistics or () if card else ():
+            fetch(file)

@@ -8,6 +8,10 @@ Cross-validate one configuration, then fit it on everything and save the run.
   weights=auto|released|random|FILE
   pool=joint_mean|per_joint|carepd
   augment=none|mirror|mocha_first
+  adapt=frozen|finetune|lora|lora_grl|lifting|contrastive_grl|scratch     trainer.* go to Lightning
+  decide=STAGE+STAGE          see `zoo list`; decide.STAGE.ARG= sets one
+  experiment=mocha_first|mocha_third
+  plugins=FILE logger=wandb
   protocol=auto|loco|l2co|cross|kfold|loso|mida
   seeds=1 seed=0              how many seeds, and the first
   out=FOLDER overwrite=false

@@ -1,19 +1,24 @@
 """zoo inspect [key=value ...]
 
 Show what was read: counts by cohort and class, frame rates, and skipped walks with their reasons.
-A picture of walks as `encoder` sees them goes to the folder `out` (default: runs/inspect).
+A picture of walks as `encoder` sees them, and a CSV file of every walk's gait parameters,
+go to the folder `out` (default: runs/inspect).
 The keys are those of `zoo fit`.
 """
 
 from pathlib import Path
 
 from zoo.config import resolve
+from zoo.console import results
 from zoo.settings import gather
 
 
 def run(settings: list[str]) -> None:
     config = resolve(gather(settings))
     from zoo.data import create_data
+    from zoo.files.storage import atomic
+    from zoo.files.tables import write_csv
+    from zoo.motion.gait_table import named_gait_table
     from zoo.report.inspection import inspect_data
     from zoo.training.parts import declared_input
 
@@ -23,3 +28,7 @@ def run(settings: list[str]) -> None:
     folder = Path(config["out"] or "runs/inspect")
     folder.mkdir(parents=True, exist_ok=True)
     inspect_data(data, wanted, folder / f"{config['data']['name']}.png")
+    table = folder / f"{config['data']['name']}_gait_parameters.csv"
+    with atomic(table) as partial:
+        write_csv(named_gait_table(data), partial)
+    results.print(f"Gait parameters: {table}", soft_wrap=True)

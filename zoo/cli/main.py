@@ -1,6 +1,5 @@
 """The `zoo` command. Each subcommand is a module with a `run(arguments)`, whose docstring is its help."""
 
-import errno
 import importlib
 import sys
 import warnings
@@ -9,20 +8,24 @@ from importlib import metadata
 from typing import Any
 
 from zoo.console import say
-from zoo.errors import ZooError, ZooWarning, require
+from zoo.errors import ZooError, ZooWarning, is_disk_full, require
 
 USAGE = """\
 Which motion encoder best grades Parkinsonian gait at a clinic it has never seen?
 
   zoo fit     [key=value ...]   cross-validate one configuration, then fit on everything
+  zoo compare [key=a,b,c ...]   a resumable grid of cross-validations, then the report
+  zoo report  DIR ...           the leaderboard and HTML page, from finished runs
   zoo predict RUN INPUT         grades and probabilities as CSV; scores too, if INPUT has labels
   zoo inspect [key=value ...]   what was read: counts, rates, skipped walks, a picture
   zoo fetch   NAME ...          download data or weights ahead of an offline job
-  zoo list                      the registered encoders and heads
+  zoo list                      the registered encoders, heads and decision stages
+  zoo new     NAME              start an encoder of your own, with its test
+  zoo check   NAME              test an encoder against the contract
 
 Try `zoo fit`, which needs no data, or `zoo COMMAND --help`."""
 
-COMMANDS = ("fit", "predict", "inspect", "fetch", "list")
+COMMANDS = ("fit", "compare", "report", "predict", "inspect", "fetch", "list", "new", "check")
 HELP = {"-h", "--help"}
 
 
@@ -65,6 +68,6 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
 
 def _explained(error: OSError) -> str:
     place = f"{error.filename}: " if error.filename else ""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return f"{place}the disk is full. Free some space, or move the cache (ZOO_CACHE) or the run (out=)"
     return f"{place}{error.strerror or error}"

@@ -1,8 +1,9 @@
-"""zoo predict RUN INPUT [out=FILE] [overwrite=true] [weights=FILE] [body=FILE]
+"""zoo predict RUN INPUT [out=FILE] [overwrite=true] [weights=FILE] [body=FILE] [plugins=FILE]
 
 Grade the walks of INPUT (a manifest, or CARE-PD files) with the model of a finished run.
 The CSV goes to standard output or to `out`. If INPUT has labels, the grades are scored too.
-`weights` and `body` say where those files are, if they have moved since the fit.
+`weights` (or `weights.ENCODER`) and `body` say where those files are, if they have moved since the fit.
+A local plugin file is imported only if `plugins` names it.
 """
 
 import sys
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 import zoo
 from zoo.console import messages, say
 from zoo.errors import ZooError, warn
-from zoo.settings import options_of
+from zoo.settings import gather, options_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +24,12 @@ if TYPE_CHECKING:
 def run(arguments: list[str]) -> None:
     if len(arguments) < 2:
         raise ZooError("zoo predict needs a run and an input, as in: zoo predict runs/mine walks.csv")
-    options = options_of(arguments[2:], out=None, overwrite=False, weights=None, body=None)
+    by_encoder = {key: None for key in gather(arguments[2:]) if key.startswith("weights.")}
+    options = options_of(
+        arguments[2:], out=None, overwrite=False, weights=None, body=None, plugins=[], **by_encoder
+    )
+    if by_encoder:
+        options["weights"] = {key.removeprefix("weights."): options.pop(key) for key in by_encoder}
     out, overwrite = options.pop("out"), options.pop("overwrite")
     target = None if out is None else Path(out).expanduser()
     if target is not None and target.exists() and not overwrite:

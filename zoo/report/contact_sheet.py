@@ -91,7 +91,7 @@ def _examples(walks: Sequence[Walk]) -> list[Walk]:
 def _middle_clip(data: Data, walk: Walk, wanted: Input) -> np.ndarray:
     """(T, ...), without padding."""
     ((x, mask),) = data.clips(walk, wanted)
-    return x[len(x) // 2][mask[len(x) // 2]]
+    return np.moveaxis(x, wanted.time_axis, 1)[len(x) // 2][mask[len(x) // 2]]
 
 
 def _draw_channels(axes: Axes, clip: np.ndarray) -> None:

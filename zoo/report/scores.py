@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from zoo.console import plain_table
 
 MOST_SKIPPED_SHOWN = 10
 
@@ -16,18 +17,14 @@ def figure(value: float | None, interval: Sequence[float] | None = None) -> str:
     return f"{value:.3f}" + (f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else "")
 
 
-def plain_table(*headers: str) -> Table:
-    """A name, then figures. On a narrow terminal cells fold, so no digit is cut off."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for position, header in enumerate(headers):
-        table.add_column(header, justify="right" if position else "left", overflow="fold")
-    return table
-
-
 def print_scores(result: Mapping[str, Any], title: str, console: Console) -> None:
     console.print(f"\n{title}", style="bold", soft_wrap=True)
     if result["marks"]:
         console.print(f"Read with care: {', '.join(result['marks'])}.", style="yellow", soft_wrap=True)
+    if result.get("scope", "per walk") != "per walk":
+        console.print(
+            f"Decisions are {result['scope']}: a grade depends on other test walks.", style="yellow"
+        )
     for block in (_by_cohort(result), _overall(result), _confusion(result)):
         console.print()
         console.print(block)
@@ -70,6 +67,14 @@ def _overall(result: Mapping[str, Any]) -> str:
         lines.append(
             f"macro-F1 over {len(by_seed)} seeds: {min(by_seed):.3f} to {max(by_seed):.3f}, "
             f"deviation {result['macro_f1_sd']:.3f}"
+        )
+    if floor := result.get("gait_speed"):
+        lines.append(f"gait speed alone: macro-F1 {figure(floor['macro_f1'], floor['macro_f1_interval'])}")
+    if found := result.get("cohort_predictability"):
+        lines.append(
+            "its features tell the cohort with {accuracy:.0%} accuracy; chance is {chance:.0%}".format(
+                **found
+            )
         )
     return "\n".join(lines)
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from zoo.motion import gait_parameters
+
 
 def code_digest(factory: Callable[..., Any]) -> str:
     """Covers the file that defines `factory` and the neighbouring files that it imports, at any depth.
@@ -55,6 +57,8 @@ def _neighbours(path: Path, tree: ast.AST, package: str) -> Iterator[Path]:
         else:
             continue
         for name in names:
+            if name == "zoo.motion.gait_parameters":  # the one part of the core that computes features
+                yield Path(gait_parameters.__file__)
             if level or (
                 name.partition(".")[0] != "zoo" and (top == path.parent or name.startswith(package))
             ):

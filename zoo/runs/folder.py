@@ -14,7 +14,8 @@ from zoo.config import Config
 from zoo.errors import ZooError
 
 CONFIG, MODEL, PREDICTIONS, RESULT = "config.yaml", "model", "predictions.csv", "result.json"
-CONTENTS = (CONFIG, MODEL, PREDICTIONS, RESULT)
+FLOOR, WALKS = "gait_speed.csv", "walks.json"
+CONTENTS = (CONFIG, MODEL, PREDICTIONS, FLOOR, WALKS, RESULT)
 """In the order in which they appear: a folder with a result is finished."""
 
 _HEADING = "# The resolved configuration of a gait-zoo run.\n"

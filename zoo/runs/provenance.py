@@ -5,21 +5,37 @@ import platform
 from collections.abc import Sequence
 from importlib import metadata
 
+from zoo.config import Config, members, stage_names
 from zoo.data import Data
 from zoo.encoder_factory import LoadedEncoder
+from zoo.registry import REGISTRIES
+from zoo.runs.fingerprint import code_digest
 
 _PACKAGES = ("gait-zoo", "torch", "pytorch-lightning", "timm", "numpy", "scikit-learn")
 
 
-def marks(data: Data, encoders: Sequence[LoadedEncoder]) -> list[str]:
+def marks(data: Data, encoders: Sequence[LoadedEncoder], config: Config) -> list[str]:
     """Shown wherever a score appears."""
     needs_body = any(walk.pose is not None for walk in data.recordings.walks)
     applies = {
         "simulated data": data.recordings.simulated,
         "random weights": any(encoder.weights == "random" for encoder in encoders),
         "built-in body": needs_body and data.body.name == "builtin",
+        "model-labelled training walks": config["pseudo_labels"]["name"] != "none"
+        and len(data.recordings.labelled) < len(data.recordings.walks),
     }
     return [mark for mark, holds in applies.items() if holds]
+
+
+def plugins_of(config: Config) -> list[dict[str, str]]:
+    """What it uses that is not built in, with the digest of its code."""
+    used = [(kind, member[kind]["name"]) for member in members(config) for kind in ("encoder", "head")]
+    used += [("stage", name) for name in stage_names(config["decide"]["name"])]
+    return [
+        {"kind": kind, "name": name, "digest": code_digest(REGISTRIES[kind].factory(name))}
+        for kind, name in dict.fromkeys(used)
+        if not REGISTRIES[kind].about(name)
+    ]
 
 
 def versions() -> dict[str, str | None]:

@@ -12,7 +12,7 @@ import yaml
 from zoo.config import Config
 from zoo.errors import ZooError
 from zoo.files.tables import read_csv
-from zoo.runs.folder import CONFIG, MODEL, PREDICTIONS, RESULT
+from zoo.runs.folder import CONFIG, FLOOR, MODEL, PREDICTIONS, RESULT
 from zoo.runs.formats import read_versioned
 
 if TYPE_CHECKING:
@@ -45,8 +45,16 @@ class Run:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The cross-validated predictions. Names and labels are text."""
-        probabilities = {f"p_{name}": float for name in self.result["classes"]}
-        return read_csv(self.path / PREDICTIONS).astype({"seed": int, **probabilities})
+        return self._read(PREDICTIONS)
+
+    @cached_property
+    def _floor(self) -> pd.DataFrame:
+        """The predictions of gait speed alone, on the same folds."""
+        return self._read(FLOOR)
+
+    def _read(self, name: str) -> pd.DataFrame:
+        probabilities = {f"p_{label}": float for label in self.result["classes"]}
+        return read_csv(self.path / name).astype({"seed": int, **probabilities})
 
     @cached_property
     def _model(self) -> "SavedModel":

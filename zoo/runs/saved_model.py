@@ -9,7 +9,7 @@ import pandas as pd
 import safetensors.torch
 from safetensors import SafetensorError
 
-from zoo.config import KEYWORDS, Config, members, stage_names
+from zoo.config import KEYWORDS, Config
 from zoo.data import Data, Source, create_data
 from zoo.decision.chain import Grader
 from zoo.errors import ZooError, warn
@@ -20,6 +20,7 @@ from zoo.motion.walk import Walk
 from zoo.registry import REGISTRIES
 from zoo.runs.fingerprint import code_digest
 from zoo.runs.formats import FORMAT_VERSION, read_versioned
+from zoo.runs.provenance import plugins_of
 from zoo.training.assemble import create_method
 from zoo.training.method import Method, prefixed, under
 
@@ -36,7 +37,7 @@ def save_model(folder: Path, config: Config, data: Data, method: Method, grader:
         "classes": data.classes.names,
         "encoders": [{"name": e.name, "weights": e.weights, "digest": e.digest} for e in method.encoders],
         "body": {"name": data.body.name, "digest": data.body.digest},
-        "plugins": _plugins(config),
+        "plugins": plugins_of(config),
         "kinds": sorted({walk.kind for walk in walks}),
         "walks": sorted({walk.digest[:DIGEST_LENGTH] for walk in walks}),
     }
@@ -46,22 +47,12 @@ def save_model(folder: Path, config: Config, data: Data, method: Method, grader:
     (folder / TENSORS).write_bytes(safetensors.torch.save(tensors))
 
 
-def _plugins(config: Config) -> list[dict[str, str]]:
-    used = [(kind, member[kind]["name"]) for member in members(config) for kind in ("encoder", "head")]
-    used += [("stage", name) for name in stage_names(config["decide"]["name"])]
-    return [
-        {"kind": kind, "name": name, "digest": code_digest(REGISTRIES[kind].factory(name))}
-        for kind, name in dict.fromkeys(used)
-        if not REGISTRIES[kind].about(name)
-    ]
-
-
 class SavedModel:
     """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""
 
     def __init__(self, folder: Path, moved: Mapping[str, str]) -> None:
         if not (folder / CARD).is_file():
-            raise ZooError(f"{folder.parent} holds no model; `zoo fit` saves one")
+            raise ZooError(f"{folder.parent} holds no model: `zoo fit` saves one, `zoo compare` does not")
         self.card = read_versioned(folder / CARD)
         self._check_plugins()
         config = _relocated(self.card["config"], moved)

@@ -24,7 +24,9 @@ def create_method(config: Config, data: Data, workspace: Path | None = None) -> 
 
 
 def _create_member(config: Config, data: Data, workspace: Path | None) -> Method:
-    create_head(config)  # a wrong argument is refused now, not after the encoding
+    head = create_head(config)  # a wrong argument is refused now, not after the encoding
+    if head.needs_order and not data.classes.ordered:
+        raise ZooError(f"head={config['head']['name']} needs numbered classes; names have no order")
     if config["adapt"]["name"] != "frozen":
         from zoo.training.end_to_end import EndToEnd
 

@@ -50,6 +50,7 @@ class Ensemble:
         self.methods = methods
         self.seeds = seeds
         self.encoders = [encoder for method in methods for encoder in method.encoders]
+        self.precision = "+".join(dict.fromkeys(method.precision for method in methods))
 
     @property
     def encoded_clips(self) -> int:

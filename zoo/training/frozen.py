@@ -13,7 +13,7 @@ from zoo.errors import ZooError
 from zoo.motion.walk import Walk
 from zoo.runs.cache import FeatureCache
 from zoo.training.inference import encode
-from zoo.training.statistics import InputStatistics
+from zoo.training.statistics import InputStatistics, feed
 
 
 class FrozenFeatures:
@@ -21,7 +21,8 @@ class FrozenFeatures:
         self.encoder = encoder
         self.data = data
         self.device = device
-        self.cache = FeatureCache(encoder, precision="float32")
+        self.precision = "float32"
+        self.cache = FeatureCache(encoder, self.precision)
         self.statistics: InputStatistics | None = None
         self.encoded: list[int] = []
         """The clips of each pass of the encoder."""
@@ -58,8 +59,7 @@ class FrozenFeatures:
         self._keys |= keys
 
     def _clips(self, walk: Walk, views: tuple[str, ...]) -> list[Clips]:
-        made = self.data.clips(walk, self.encoder.module.input, views)
-        return made if self.statistics is None else [self.statistics.applied(clips) for clips in made]
+        return feed(self.data, self.encoder.module.input, self.statistics)(walk, views)
 
     def _load(self, key: str) -> bool:
         features = self.cache.get(key)

@@ -41,6 +41,8 @@ class Model(Protocol):
 class Method(Protocol):
     encoders: list[LoadedEncoder]
     """Those whose starting weights its models depend on. One that is trained from scratch is not listed."""
+    precision: str
+    """In which its encoders run."""
 
     @property
     def encoded_clips(self) -> int:

@@ -3,10 +3,11 @@
 from zoo.config import Config, arguments, members
 from zoo.data import Data
 from zoo.encoder import Input
-from zoo.encoder_factory import LoadedEncoder, load_encoder
+from zoo.encoder_factory import LoadedEncoder, bare_encoder, load_encoder
 from zoo.errors import ZooError, warn
 from zoo.head import Head
 from zoo.registry import ENCODERS, HEADS
+from zoo.training.statistics import fits_statistics
 
 
 def suit_to_data(config: Config, data: Data) -> None:
@@ -24,7 +25,7 @@ def declared_input(config: Config, data: Data) -> Input:
     """What the encoder, or an ensemble's first, wants. Walks that cannot give it are refused."""
     suit_to_data(config, data)
     encoder = members(config)[0]["encoder"]
-    wanted = ENCODERS.create(encoder["name"], arguments(encoder)).input
+    wanted = bare_encoder(encoder["name"], arguments(encoder)).input
     data.check(data.recordings.walks, wanted, encoder["name"])
     return wanted
 
@@ -37,11 +38,24 @@ def create_head(config: Config) -> Head:
 
 
 def create_encoder(config: Config, data: Data) -> LoadedEncoder:
-    name, weights = config["encoder"]["name"], config["weights"]
-    if weights == "auto" and config["data"]["name"] == "demo" and ENCODERS.about(name).get("random_on_demo"):
-        weights = "random"  # so that the demo needs no network
+    name = config["encoder"]["name"]
 
     def check(wanted: Input) -> None:
         data.check(data.recordings.walks, wanted, name)
 
-    return load_encoder(name, arguments(config["encoder"]), weights, config["pool"], check)
+    return load_encoder(name, arguments(config["encoder"]), _weights(config), config["pool"], check)
+
+
+def encodes_each_fold(config: Config, data: Data) -> bool:
+    """Whether folds standardise the input differently. No weights are loaded; unfit walks are refused."""
+    name = config["encoder"]["name"]
+    encoder = bare_encoder(name, arguments(config["encoder"]))
+    data.check(data.recordings.walks, encoder.input, name)
+    return fits_statistics(LoadedEncoder(name, {}, _weights(config), encoder))
+
+
+def _weights(config: Config) -> str:
+    """The demo needs no network, so there the pose encoders are random."""
+    spares_download = config["data"]["name"] == "demo" and config["weights"] == "auto"
+    is_random = spares_download and ENCODERS.about(config["encoder"]["name"]).get("random_on_demo")
+    return "random" if is_random else config["weights"]

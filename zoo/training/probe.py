@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from zoo.console import progress
-from zoo.data import Data
+from zoo.data import ORIGINAL, Data
 from zoo.errors import ZooError
 from zoo.head import Head, TrainingSet
 from zoo.motion.walk import Walk
@@ -57,6 +57,8 @@ class Probe:
         self.new_head = new_head
         self.data = data
         self.encoders = [frozen.encoder]
+        self.precision = frozen.precision
+        self.views = ORIGINAL if new_head().scaling else data.views  # a trained head needs no augmentation
 
     @property
     def encoded_clips(self) -> int:
@@ -84,7 +86,7 @@ class Probe:
         encoder, sources = self.frozen.encoder, {}
         for sharing in [[fold] for fold in folds] if fits_statistics(encoder) else [list(folds)]:
             frozen = self.frozen.standardised(input_statistics(encoder, self.data, sharing[0]))
-            frozen.prepare([walk for fold in sharing for walk in fold], self.data.views)
+            frozen.prepare([walk for fold in sharing for walk in fold], self.views)
             sources |= dict.fromkeys(sharing, frozen)
         return sources
 
@@ -107,7 +109,7 @@ class Probe:
 
     def _rows(self, walks: Walks, frozen: FrozenFeatures) -> tuple[TrainingSet, Tensor, Tensor]:
         """One z-scored row for each view of each walk, with the mean and deviation (D,) that were used."""
-        views = frozen.of(walks, self.data.views)
+        views = frozen.of(walks, self.views)
         rows = np.concatenate(views)
         mean, std = self.new_head().scaling or (
             torch.from_numpy(rows.mean(0, dtype=np.float64)).float(),

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.data import Clips, Data
+from zoo.data import Clips, Data, Feed
 from zoo.encoder import Input
 from zoo.encoder_factory import LoadedEncoder
 from zoo.errors import ZooError
@@ -48,6 +48,14 @@ class InputStatistics:
         """Padding is zero afterwards."""
         valid = clips.mask.reshape(*clips.mask.shape, *[1] * (clips.x.ndim - 2))
         return Clips(np.where(valid, (clips.x - self.mean) / self.std, np.float32(0)), clips.mask)
+
+
+def feed(data: Data, wanted: Input, statistics: InputStatistics | None) -> Feed:
+    def make(walk: Walk, views: Sequence[str]) -> list[Clips]:
+        made = data.clips(walk, wanted, views)
+        return made if statistics is None else [statistics.applied(clips) for clips in made]
+
+    return make
 
 
 def fits_statistics(encoder: LoadedEncoder) -> bool:

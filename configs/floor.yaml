@@ -1,0 +1,3 @@
+# What every run is set beside, on the same folds.
+encoder: gait_speed
+head: logistic
