@@ -2,8 +2,8 @@
 
 import math
 
+import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence
 
 from zoo.encoder import Encoder, Input
 from zoo.errors import ZooError
@@ -13,7 +13,10 @@ from zoo.registry import register_encoder
 @register_encoder("bigru_text")  # the same network; its preset adds caption alignment
 @register_encoder("bigru")
 class BiGRU(Encoder):
-    """Takes (B, T, ...) of any per-frame input, and gives the two final states, (B, 2 × hidden)."""
+    """Takes (B, T, ...) of any per-frame input, and gives the two final states, (B, 2 × hidden).
+
+    The directions are separate GRUs because packed sequences train several times slower on a CPU.
+    """
 
     def __init__(
         self, representation: str = "humanml3d", frames: int = 200, fps: float = 25.0, hidden: int = 128
@@ -22,8 +25,13 @@ class BiGRU(Encoder):
         if representation == "ntu" or hidden < 1:
             raise ZooError("a Bi-GRU needs a per-frame input, which ntu is not, and encoder.hidden from 1")
         self.input = Input(representation, frames, fps, standardise=True)
-        self.gru = nn.GRU(math.prod(self.input.frame_shape), hidden, batch_first=True, bidirectional=True)
+        self.onward = nn.GRU(math.prod(self.input.frame_shape), hidden, batch_first=True)
+        self.backward = nn.GRU(math.prod(self.input.frame_shape), hidden, batch_first=True)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        valid = pack_padded_sequence(x.flatten(2), mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-        return self.gru(valid)[1].transpose(0, 1).flatten(1)
+        clip, last = torch.arange(len(x), device=x.device), mask.sum(1) - 1
+        time = torch.arange(int(last.max()) + 1, device=x.device)
+        frames = x.flatten(2)[:, : len(time)]
+        rewound = frames[clip[:, None], (last[:, None] - time).clamp_min(0)]
+        states = torch.cat([self.onward(frames)[0], self.backward(rewound)[0]], dim=2)
+        return states[clip, last]

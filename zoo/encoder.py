@@ -96,6 +96,12 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * weights).sum(1) / weights.sum(1).clamp_min(1e-6)
 
 
+def pooled(tokens: Tensor, mask: Tensor, pool: str) -> Tensor:
+    """Tokens (B, T, J, C) to features (B, J × C) for "per_joint", or else (B, C)."""
+    per_joint = masked_mean(tokens, mask)
+    return per_joint.flatten(1) if pool == "per_joint" else per_joint.mean(1)
+
+
 class Encoder(nn.Module):
     """Turns clips into vectors. A subclass sets `input` and defines `forward`, or `tokens`, or both."""
 
@@ -112,8 +118,7 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """Clips (B, T, ...) and their valid frames (B, T) to features (B, D)."""
-        per_joint = masked_mean(self.tokens(x, mask), mask)
-        return per_joint.flatten(1) if self.pool == "per_joint" else per_joint.mean(1)
+        return pooled(self.tokens(x, mask), mask, self.pool)
 
     def tokens(self, x: Tensor, mask: Tensor) -> Tensor:
         """Optional: a vector for every frame and joint, (B, T, J, C)."""

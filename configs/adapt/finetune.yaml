@@ -1,0 +1,5 @@
+defaults:
+  - _trained
+  - _self_
+
+name: finetune

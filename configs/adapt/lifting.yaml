@@ -1,0 +1,6 @@
+defaults:
+  - _trained
+  - _self_
+
+name: lifting
+lifting: 1.0

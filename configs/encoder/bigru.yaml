@@ -1,0 +1,3 @@
+# Branch A of the system that came third in MoCha 2026.
+head: mlp
+adapt: {name: scratch, reconstruction: 0.05}

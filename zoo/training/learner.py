@@ -1,0 +1,125 @@
+"""The one LightningModule: a network under any weighted sum of objectives."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, DistributedSampler
+
+from zoo.data import Batch
+from zoo.encoder import Encoder, pooled
+from zoo.errors import ZooError
+from zoo.training.examples import MAIN, Examples
+from zoo.training.network import Network
+from zoo.training.objectives import Step
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW along a cosine. `lr` is the encoder's, `decoder_lr` reconstruction's, `head_lr` for the rest."""
+
+    epochs: int
+    batch_size: int
+    lr: float
+    head_lr: float
+    decoder_lr: float
+    weight_decay: float
+    seed: int
+    freezes_neck: bool = False
+
+
+class Learner(LightningModule):
+    """Only the `objectives` that have one of the `weights` count. `curves` has each one's mean by epoch."""
+
+    def __init__(
+        self,
+        network: Network,
+        objectives: nn.ModuleDict,
+        weights: Mapping[str, float],
+        examples: Examples,
+        schedule: Schedule,
+    ) -> None:
+        super().__init__()
+        self.network, self.objectives, self.weights = network, objectives, weights
+        self.examples, self.schedule = examples, schedule
+        self.curves: dict[str, list[float]] = {}
+        self._losses: dict[str, list[Tensor]] = defaultdict(list)
+
+    def train_dataloader(self) -> DataLoader:
+        processes, rank = self.trainer.world_size, self.global_rank
+        sampler: Any = DistributedSampler(self.examples, processes, rank, seed=self.schedule.seed, drop_last=True)
+        if len(sampler) < 2:
+            raise ZooError(f"training needs two or more walks for each device, and has {len(self.examples)}")
+        return DataLoader(
+            self.examples,
+            min(self.schedule.batch_size, len(sampler)),
+            sampler=sampler,
+            drop_last=True,  # batch statistics and negatives mean little on a few leftover walks
+            collate_fn=self.examples.collate,
+            generator=torch.Generator(),  # or it would draw from the one that each epoch seeds
+        )
+
+    def configure_optimizers(self) -> Any:
+        rates = {"network.encoder.": self.schedule.lr, "objectives.reconstruction.": self.schedule.decoder_lr}
+        groups = defaultdict(list)
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad:
+                own = (rate for part, rate in rates.items() if name.startswith(part))
+                groups[next(own, self.schedule.head_lr)].append(parameter)
+        optimiser = torch.optim.AdamW(
+            [{"params": parameters, "lr": rate} for rate, parameters in groups.items()],
+            weight_decay=self.schedule.weight_decay,
+        )
+        self._steps = int(self.trainer.estimated_stepping_batches)
+        cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self._steps)
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": cosine, "interval": "step"}}
+
+    def on_train_epoch_start(self) -> None:
+        # Each epoch has its own seed, so that a resumed run draws what an unbroken one would.
+        torch.manual_seed(hash((self.schedule.seed, self.current_epoch, self.global_rank)) % 2**63)
+        self.train()
+        self.network.neck.train(not self.schedule.freezes_neck)
+
+    def training_step(self, batches: dict[str, Batch]) -> Tensor:
+        step = self._step(batches)
+        losses = {name: self.objectives[name](self.network, step) for name in self.weights}
+        total = torch.stack([self.weights[name] * loss for name, loss in losses.items()]).sum()
+        if not total.isfinite():
+            raise ZooError(f"the loss is {total.item()} in epoch {self.current_epoch + 1}; try a lower adapt.lr")
+        for name, loss in {"loss": total, **losses}.items():
+            self._losses[name].append(loss.detach().float())
+        return total
+
+    def on_train_epoch_end(self) -> None:
+        for name, losses in self._losses.items():
+            mean = self.trainer.strategy.reduce(torch.stack(losses).mean(), reduce_op="mean")
+            self.curves.setdefault(name, []).append(round(float(mean), 5))
+        self._losses.clear()
+
+    def get_extra_state(self) -> dict[str, Any]:
+        """This joins the state dict, so it outlives an interruption and returns from other processes."""
+        return {"curves": self.curves, "tallies": dict(self.network.head.named_buffers())}
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.curves = state["curves"]
+        for name, buffer in self.network.head.named_buffers():
+            buffer.copy_(state["tallies"][name])
+
+    def _step(self, batches: dict[str, Batch]) -> Step:
+        x, mask, _, label, walk = batches[MAIN]
+        encoder = self.network.encoder
+        tokens = encoder.tokens(x, mask) if "lifting" in self.weights else None
+        if tokens is not None and type(encoder).forward is Encoder.forward:
+            features = pooled(tokens, mask, encoder.pool)
+        else:
+            features = encoder(x, mask)
+        return Step(
+            *(x, mask, self.network.neck(features), tokens, label, walk),
+            cohort=self.examples.cohorts.to(walk.device)[walk],
+            companions={name: (batch.x, batch.mask) for name, batch in batches.items()},
+            progress=self.global_step / self._steps,
+        )

@@ -1,0 +1,141 @@
+"""Running a learner on Lightning's Trainer: quietly, resumably, and on the user's devices."""
+
+import inspect
+import logging
+import signal
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.plugins import CheckpointIO
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy
+
+from zoo.errors import ZooError, require
+from zoo.files.storage import atomic
+from zoo.plugins import import_plugins
+from zoo.training.inference import choose_device
+from zoo.training.learner import Learner
+
+DEFAULTS = {"devices": 1, "gradient_clip_val": 5.0, "enable_progress_bar": False, "enable_model_summary": False}
+_RESERVED = {"callbacks", "logger", "plugins", "enable_checkpointing", "use_distributed_sampler", "num_nodes"}
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    known = inspect.signature(Trainer).parameters.keys() - _RESERVED
+    for name in options:
+        require("key", f"trainer.{name}", (f"trainer.{each}" for each in known))
+
+
+def train(
+    learner: Learner,
+    options: Mapping[str, Any],
+    plugins: Sequence[str],
+    checkpoint: Path,
+    advance: Callable[[float], None],
+) -> None:
+    """Go on from `checkpoint`, which is written after each epoch. `advance` is given epochs."""
+    progress = _Progress(advance)
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    with _hushed(), torch.random.fork_rng(devices=[]):
+        callbacks = [_Welcome(plugins), progress, _EachEpoch(checkpoint)]
+        trainer = _trainer({"max_epochs": learner.schedule.epochs, **DEFAULTS, **options}, callbacks)
+        try:
+            trainer.fit(learner, ckpt_path=checkpoint if checkpoint.is_file() else None)
+        except SystemExit:  # Lightning's answer to Ctrl-C and SIGTERM; it would pass for success
+            signal.signal(signal.SIGINT, on_interrupt)
+            raise KeyboardInterrupt from None
+    advance(max(0, learner.schedule.epochs - progress.epochs))
+    learner.eval().zero_grad()
+
+
+def _trainer(options: dict[str, Any], callbacks: list[Callback]) -> Trainer:
+    options["accelerator"] = choose_device(options["accelerator"]).type
+    strategy = str(options.get("strategy", "auto"))
+    if strategy.startswith("ddp") or (strategy == "auto" and options["devices"] != 1):
+        # Plain DDP would run the whole command again in each process. Spawned ones only train, and so
+        # this process alone scores each walk, once.
+        options["strategy"] = DDPStrategy(start_method="spawn", find_unused_parameters=True, broadcast_buffers=False)
+    try:
+        return Trainer(
+            callbacks=callbacks,
+            logger=False,
+            plugins=[_SafeCheckpoints(), LightningEnvironment()],  # a Slurm job is one process too
+            use_distributed_sampler=False,
+            **options,
+        )
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise ZooError(f"Lightning refuses the trainer.* settings: {error}") from error
+
+
+class _SafeCheckpoints(CheckpointIO):
+    """Never half-written, and read without running code."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic(Path(path)) as partial, partial.open("wb") as file:
+            torch.save(checkpoint, file)
+
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return torch.load(path, map_location="cpu", weights_only=True)
+
+    def remove_checkpoint(self, path: Any) -> None:
+        Path(path).unlink(missing_ok=True)
+
+
+class _EachEpoch(Checkpoint):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        trainer.save_checkpoint(self.path)
+
+
+class _Progress(Callback):
+    def __init__(self, advance: Callable[[float], None]) -> None:
+        self.advance, self.epochs = advance, 0
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.epochs += 1
+        self.advance(1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Callback, ()  # the bar stays in this process
+
+
+class _Welcome(Callback):
+    """Prepares a spawned process as it is unpickled, which is before the learner's classes are needed."""
+
+    def __init__(self, plugins: Sequence[str]) -> None:
+        self.plugins = plugins
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _prepare_process, (self.plugins,)
+
+
+def _prepare_process(plugins: Sequence[str]) -> Callback:
+    import_plugins(plugins)
+    _hush()
+    return Callback()
+
+
+def _hush() -> None:
+    """Lightning's notices would repeat for every fold, seed and expert."""
+    logging.disable(logging.INFO)
+    warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    disabled = logging.root.manager.disable
+    with warnings.catch_warnings():
+        _hush()
+        try:
+            yield
+        finally:
+            logging.disable(disabled)
