@@ -70,7 +70,7 @@ def _drop_spikes(points: np.ndarray, fps: float, twins: list[int] | None = None)
     stray = np.linalg.norm(tracks - usual, axis=1)
     if twins:
         stray = np.minimum(stray, np.linalg.norm(tracks - usual[twins], axis=1))
-    points[stray.T > _SPIKE + FOOT_SPEED / fps] = np.nan
+    points[_SPIKE + FOOT_SPEED / fps < stray.T] = np.nan
 
 
 def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:

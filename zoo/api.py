@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zoo.config import arguments, members, resolve
+from zoo.errors import ZooError
 from zoo.plugins import import_plugins
 from zoo.presets import options
 from zoo.registry import ENCODERS
@@ -25,9 +26,17 @@ PathLike = str | os.PathLike[str]
 def fit(*settings: str, **keywords: Any) -> "Run":
     """Cross-validate one configuration, fit it on everything, and return the saved run."""
     config = resolve(gather(settings, keywords))
-    from zoo.runs.execute import execute
+    if config["launcher"]["name"] == "local":
+        from zoo.runs.execute import execute
 
-    return execute(config)
+        return execute(config)
+    if not config["out"]:
+        raise ZooError("launcher=slurm needs out=, a folder that the cluster's nodes can reach")
+    from zoo.runs.slurm import launch
+
+    for cause in launch([config], Path(config["out"]), is_study=False).values():
+        raise ZooError(cause)
+    return load(config["out"])
 
 
 def load(

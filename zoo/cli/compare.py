@@ -29,9 +29,10 @@ def run(arguments: list[str]) -> int:
         raise ZooError(f"out={study} is a {'file' if study.is_file() else 'run'}; give the study a folder")
     from zoo.report.ladder import write_ladders
     from zoo.report.write import write_report
-    from zoo.runs.plan import make_plan, print_plan
+    from zoo.runs.plan import make_plan, pending, print_plan
     from zoo.runs.run import Run
-    from zoo.runs.study import run_plan
+    from zoo.runs.slurm import launch
+    from zoo.runs.study import run_here
     from zoo.runs.workbench import Workbench
 
     bench = Workbench()
@@ -39,7 +40,15 @@ def run(arguments: list[str]) -> int:
     if len(refusals := {step.refusal for step in plan}) == 1 and None not in refusals:
         raise ZooError(str(plan[0].refusal))
     print_plan(plan, study, messages)
-    failures = run_plan(plan, bench)
+    if cells[0].config["launcher"]["name"] == "slurm":
+        causes = launch([step.cell.config for step in pending(plan)], study, is_study=True)
+    else:
+        causes = run_here(pending(plan), bench)
+    failures = {
+        step.cell.label: cause
+        for step in plan
+        if (cause := step.refusal or causes.get(step.cell.config["out"]))
+    }
     done = [cell for cell in cells if cell.label not in failures and is_finished(Path(cell.config["out"]))]
     if done:
         runs = {folder: Run(Path(folder)) for folder in (cell.config["out"] for cell in done)}

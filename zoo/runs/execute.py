@@ -23,7 +23,7 @@ from zoo.runs.provenance import marks, versions
 from zoo.runs.run import Run
 from zoo.runs.saved_model import save_model
 from zoo.runs.workbench import Fitted, Setting, Workbench, seeds_of
-from zoo.tracking import log_run
+from zoo.tracking.upload import log_run
 
 
 def execute(config: Config, study: Workbench | None = None) -> Run:

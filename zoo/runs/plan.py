@@ -53,6 +53,15 @@ def make_plan(cells: Sequence[Cell], study: Path, bench: Workbench) -> list[Step
     return [step for group in sharing.values() for step in group]
 
 
+def pending(plan: Sequence[Step]) -> list[Step]:
+    """What is left to run, once for each folder."""
+    steps: dict[Path, Step] = {}
+    for step in plan:
+        if not step.refusal and not step.is_done:
+            steps.setdefault(step.folder, step)
+    return list(steps.values())
+
+
 def print_plan(plan: Sequence[Step], study: Path, console: Console) -> None:
     table = plain_table("cell", "work")
     for step in plan:

@@ -11,19 +11,18 @@ from zoo.runs.plan import Step
 from zoo.runs.workbench import Workbench
 
 
-def run_plan(plan: Sequence[Step], bench: Workbench) -> dict[str, str]:
-    """The cause of each failure, by its cell's label."""
-    failures = {step.cell.label: step.refusal for step in plan if step.refusal}
-    pending = {step.folder: step for step in reversed(plan) if not step.refusal and not step.is_done}
-    for number, step in enumerate(reversed(pending.values()), 1):
-        say(f"\n[{number}/{len(pending)}] {step.cell.label}", style="bold")
+def run_here(steps: Sequence[Step], bench: Workbench) -> dict[str, str]:
+    """The cause of each failure, by its cell's `out`."""
+    failures = {}
+    for number, step in enumerate(steps, 1):
+        say(f"\n[{number}/{len(steps)}] {step.cell.label}", style="bold")
         if cause := run_cell(step.cell.config, bench):
             say(f"failed: {cause}", style="red")
-            failures[step.cell.label] = cause
+            failures[step.cell.config["out"]] = cause
     return failures
 
 
-def run_cell(config: Config, bench: Workbench) -> str | None:
+def run_cell(config: Config, bench: Workbench | None) -> str | None:
     """Why it failed, if it did. A full disk would fail every cell, so it ends the study."""
     try:
         execute(config, bench)

@@ -68,7 +68,9 @@ class EndToEnd:
         with torch.random.fork_rng(devices=[]):
             network = self.recipe.network(len(learned["neck.0.running_mean"]), to_train=False)
         network.load_learned(learned)
-        return TrainedModel(network, self.recipe.encoder, InputStatistics.from_state(state), self.data, self.device)
+        return TrainedModel(
+            network, self.recipe.encoder, InputStatistics.from_state(state), self.data, self.device
+        )
 
     def _material(
         self, labeller: PseudoLabeller, labelled: Sequence[Walk], unlabelled: Sequence[Walk]
@@ -88,7 +90,9 @@ class EndToEnd:
     def _experts(self, job: Job) -> list[str]:
         return [] if self.options["merge"] == "none" else sorted({walk.cohort for walk in job.train})
 
-    def _fit(self, job: Job, walks: list[Walk], captions: list[str], notes: dict[str, Any], advance: Advance) -> Model:
+    def _fit(
+        self, job: Job, walks: list[Walk], captions: list[str], notes: dict[str, Any], advance: Advance
+    ) -> Model:
         assert self.workspace is not None
         folder = self.workspace / self._digest(job, walks, captions)
         tensors, record = folder / "model.safetensors", folder / "record.json"
@@ -99,14 +103,18 @@ class EndToEnd:
                 torch.manual_seed(job.seed)
                 state, curves = self._train(job, walks, captions, folder / "epochs", advance)
             with atomic(tensors) as file:
-                file.write_bytes(safetensors.torch.save({key: each.contiguous().clone() for key, each in state.items()}))
+                file.write_bytes(
+                    safetensors.torch.save({key: each.contiguous().clone() for key, each in state.items()})
+                )
             write_json(record, curves)
             shutil.rmtree(folder / "epochs")
         state = safetensors.torch.load_file(tensors)  # mapped, so that many folds need not fit in memory
         model = self.restore(state)
         model.record = json.loads(record.read_text(encoding="utf-8")) | notes | {"training_walks": len(walks)}
         if captions:
-            model.retrieve = partial(self._retrieve, job.train, under("objectives.alignment.projection", state))
+            model.retrieve = partial(
+                self._retrieve, job.train, under("objectives.alignment.projection", state)
+            )
         return model
 
     def _train(
@@ -140,10 +148,16 @@ class EndToEnd:
         own = common.examples.only([walk.cohort == cohort or walk.cohort not in cohorts for walk in walks])
         weights = {name: weight for name, weight in common.weights.items() if name != "reversal"}
         schedule = replace(common.schedule, **self.options["experts"], freezes_neck=True)
-        return Learner(copy.deepcopy(common.network), copy.deepcopy(common.objectives), weights, own, schedule)
+        return Learner(
+            copy.deepcopy(common.network), copy.deepcopy(common.objectives), weights, own, schedule
+        )
 
     def _retrieve(
-        self, labelled: Sequence[Walk], projection: Mapping[str, Tensor], test: Sequence[Walk], features: np.ndarray
+        self,
+        labelled: Sequence[Walk],
+        projection: Mapping[str, Tensor],
+        test: Sequence[Walk],
+        features: np.ndarray,
     ) -> dict[str, Any]:
         captions = self.captions.of(labelled, test)
         motion = nn.functional.linear(torch.from_numpy(features), **projection).numpy()

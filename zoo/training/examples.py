@@ -34,13 +34,18 @@ class Examples(Dataset[dict[str, Any]]):
     def only(self, wanted: Sequence[bool]) -> Self:
         """The items of some walks, which keep their numbers."""
         subset = copy.copy(self)
-        subset._items = {name: [item for item in items if wanted[item[2]]] for name, items in self._items.items()}
+        subset._items = {
+            name: [item for item in items if wanted[item[2]]] for name, items in self._items.items()
+        }
         return subset
 
     def collate(self, items: Sequence[dict[str, Any]]) -> dict[str, Batch]:
         """One random clip of each walk, so that long walks weigh no more and memory is bounded."""
         places = torch.rand(len(items))
-        return {name: _one_clip_each(self._collate([item[name] for item in items]), places) for name in self._items}
+        return {
+            name: _one_clip_each(self._collate([item[name] for item in items]), places)
+            for name in self._items
+        }
 
 
 def _one_clip_each(batch: Batch, places: Tensor) -> Batch:

@@ -51,7 +51,9 @@ class Learner(LightningModule):
 
     def train_dataloader(self) -> DataLoader:
         processes, rank = self.trainer.world_size, self.global_rank
-        sampler: Any = DistributedSampler(self.examples, processes, rank, seed=self.schedule.seed, drop_last=True)
+        sampler: Any = DistributedSampler(
+            self.examples, processes, rank, seed=self.schedule.seed, drop_last=True
+        )
         if len(sampler) < 2:
             raise ZooError(f"training needs two or more walks for each device, and has {len(self.examples)}")
         return DataLoader(
@@ -89,7 +91,9 @@ class Learner(LightningModule):
         losses = {name: self.objectives[name](self.network, step) for name in self.weights}
         total = torch.stack([self.weights[name] * loss for name, loss in losses.items()]).sum()
         if not total.isfinite():
-            raise ZooError(f"the loss is {total.item()} in epoch {self.current_epoch + 1}; try a lower adapt.lr")
+            raise ZooError(
+                f"the loss is {total.item()} in epoch {self.current_epoch + 1}; try a lower adapt.lr"
+            )
         for name, loss in {"loss": total, **losses}.items():
             self._losses[name].append(loss.detach().float())
         return total

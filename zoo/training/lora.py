@@ -25,7 +25,9 @@ def add_adapters(encoder: nn.Module, name: str, layers: str, rank: int, alpha: f
         if type(layer) in (nn.Linear, nn.Conv1d, nn.Conv2d) and getattr(layer, "groups", 1) == 1
     ]
     if not suitable:
-        raise ZooError(f"LoRA adapts linear and convolutional layers, and {name} has none; try adapt=finetune")
+        raise ZooError(
+            f"LoRA adapts linear and convolutional layers, and {name} has none; try adapt=finetune"
+        )
     chosen = [key for key in suitable if pattern.fullmatch(key)]
     if not chosen:
         raise ZooError(f"adapt.lora_layers={layers} matches no layer of {name}, such as {suitable[0]}")

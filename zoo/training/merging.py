@@ -29,7 +29,9 @@ def average(updates: Sequence[Tensor]) -> Tensor:
 MERGES: dict[str, Callable[[Sequence[Tensor]], Tensor]] = {"score": score, "average": average}
 
 
-def merged(how: str, common: State, experts: Sequence[State], parameters: Collection[str]) -> dict[str, Tensor]:
+def merged(
+    how: str, common: State, experts: Sequence[State], parameters: Collection[str]
+) -> dict[str, Tensor]:
     """`common` plus the merged updates. What is not among the `parameters` is a buffer, and is averaged."""
     state = {}
     for key, start in common.items():

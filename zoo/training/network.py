@@ -52,7 +52,9 @@ class Network(nn.Module):
         state = self.state_dict()
         if not any(ADAPTER in key for key in state):
             return state
-        return {key: tensor for key, tensor in state.items() if ADAPTER in key or not key.startswith("encoder.")}
+        return {
+            key: tensor for key, tensor in state.items() if ADAPTER in key or not key.startswith("encoder.")
+        }
 
     def load_learned(self, state: Mapping[str, Tensor]) -> None:
         """The tensors are adopted, not copied."""

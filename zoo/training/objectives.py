@@ -113,7 +113,9 @@ class Reversal(nn.Module):
 
     def forward(self, network: Network, step: Step) -> Tensor:
         strength = 2 / (1 + math.exp(-10 * step.progress)) - 1
-        return functional.cross_entropy(self.classifier(reversed_gradient(step.embedding, strength)), step.cohort)
+        return functional.cross_entropy(
+            self.classifier(reversed_gradient(step.embedding, strength)), step.cohort
+        )
 
 
 def reversed_gradient(values: Tensor, strength: float) -> Tensor:

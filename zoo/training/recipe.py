@@ -33,7 +33,9 @@ class Recipe:
         self.from_scratch = self.options["name"] == "scratch"
         self._check_settings()
         self.encoder = create_encoder(config | {"weights": "random"} if self.from_scratch else config, data)
-        self.weights = {"classification": 1.0} | {name: self.options[name] for name in EXTRAS if self.options[name]}
+        self.weights = {"classification": 1.0} | {
+            name: self.options[name] for name in EXTRAS if self.options[name]
+        }
         self.uses_unlabelled = bool(self.options["lifting"] or self.options["contrast"])
         self._check_encoder()
 
@@ -58,7 +60,13 @@ class Recipe:
             unchanged = [] if to_train and not options["lora_rank"] else start.parameters()
             encoder = copy.deepcopy(start, {id(parameter): parameter for parameter in unchanged})
         if options["lora_rank"]:
-            add_adapters(encoder, self.encoder.name, options["lora_layers"], options["lora_rank"], options["lora_alpha"])
+            add_adapters(
+                encoder,
+                self.encoder.name,
+                options["lora_layers"],
+                options["lora_rank"],
+                options["lora_alpha"],
+            )
         neck, head = Neck(width, options["bottleneck"]), create_head(self.config)
         head.build(neck.width, len(self.data.classes))
         return Network(encoder, neck, head, pretrained=not self.from_scratch)
@@ -74,13 +82,17 @@ class Recipe:
             feeds["lifting"] = feed(self.data, joints, None)
         return Examples(self.data, feeds, walks)
 
-    def objectives(self, width: int, examples: Examples, captions: Sequence[str], text: np.ndarray) -> nn.ModuleDict:
+    def objectives(
+        self, width: int, examples: Examples, captions: Sequence[str], text: np.ndarray
+    ) -> nn.ModuleDict:
         """For embeddings of `width`. Alignment reads each training walk's caption and its `text` (N, W)."""
         x, mask = self._sample(examples)
         temperature = self.options["temperature"]
         makers = {
             "classification": objectives.Classification,
-            "reconstruction": lambda: objectives.Reconstruction(width, examples.longest, x.numel() // mask.numel()),
+            "reconstruction": lambda: objectives.Reconstruction(
+                width, examples.longest, x.numel() // mask.numel()
+            ),
             "alignment": lambda: objectives.Alignment(
                 width, torch.from_numpy(text), torch.from_numpy(numbered(captions)), temperature
             ),
@@ -133,7 +145,15 @@ class Recipe:
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise ZooError(f"{name} has no parameters for adapt={self.options['name']} to train")
         if "lifting" in self.weights:
-            if not module.has_tokens or module.input.representation not in ("side_view", "side_motion", *CAMERAS):
-                raise ZooError(f"lifting needs an encoder of 2D joints with per-joint tokens, and {name} is not one")
+            if not module.has_tokens or module.input.representation not in (
+                "side_view",
+                "side_motion",
+                *CAMERAS,
+            ):
+                raise ZooError(
+                    f"lifting needs an encoder of 2D joints with per-joint tokens, and {name} is not one"
+                )
             if flat := [walk for walk in self.data.recordings.walks if not walk.is_3d]:
-                raise ZooError(f"lifting learns from 3D walks, but {'/'.join(flat[0].key)} holds 2D keypoints")
+                raise ZooError(
+                    f"lifting learns from 3D walks, but {'/'.join(flat[0].key)} holds 2D keypoints"
+                )

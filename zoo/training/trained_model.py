@@ -57,10 +57,14 @@ class TrainedModel:
         return logits.double().softmax(1).numpy()
 
     def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
-        return self.record | ({"retrieval": self.retrieve(test, self.features(test))} if self.retrieve else {})
+        return self.record | (
+            {"retrieval": self.retrieve(test, self.features(test))} if self.retrieve else {}
+        )
 
     def state(self) -> dict[str, Tensor]:
-        return prefixed("network", self.network.learned()) | (self.statistics.state() if self.statistics else {})
+        return prefixed("network", self.network.learned()) | (
+            self.statistics.state() if self.statistics else {}
+        )
 
     @property
     def n_parameters(self) -> int:

@@ -23,7 +23,12 @@ from zoo.plugins import import_plugins
 from zoo.training.inference import choose_device
 from zoo.training.learner import Learner
 
-DEFAULTS = {"devices": 1, "gradient_clip_val": 5.0, "enable_progress_bar": False, "enable_model_summary": False}
+DEFAULTS = {
+    "devices": 1,
+    "gradient_clip_val": 5.0,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+}
 _RESERVED = {"callbacks", "logger", "plugins", "enable_checkpointing", "use_distributed_sampler", "num_nodes"}
 
 
@@ -44,8 +49,8 @@ def train(
     progress = _Progress(advance)
     on_interrupt = signal.getsignal(signal.SIGINT)
     with _hushed(), torch.random.fork_rng(devices=[]):
-        callbacks = [_Welcome(plugins), progress, _EachEpoch(checkpoint)]
-        trainer = _trainer({"max_epochs": learner.schedule.epochs, **DEFAULTS, **options}, callbacks)
+        settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options}
+        trainer = _trainer(settings, plugins, [progress, _EachEpoch(checkpoint)])
         try:
             trainer.fit(learner, ckpt_path=checkpoint if checkpoint.is_file() else None)
         except SystemExit:  # Lightning's answer to Ctrl-C and SIGTERM; it would pass for success
@@ -55,13 +60,11 @@ def train(
     learner.eval().zero_grad()
 
 
-def _trainer(options: dict[str, Any], callbacks: list[Callback]) -> Trainer:
+def _trainer(options: dict[str, Any], plugins: Sequence[str], callbacks: list[Callback]) -> Trainer:
     options["accelerator"] = choose_device(options["accelerator"]).type
     strategy = str(options.get("strategy", "auto"))
     if strategy.startswith("ddp") or (strategy == "auto" and options["devices"] != 1):
-        # Plain DDP would run the whole command again in each process. Spawned ones only train, and so
-        # this process alone scores each walk, once.
-        options["strategy"] = DDPStrategy(start_method="spawn", find_unused_parameters=True, broadcast_buffers=False)
+        options["strategy"] = _SpawnedDDP(plugins)
     try:
         return Trainer(
             callbacks=callbacks,
@@ -108,20 +111,23 @@ class _Progress(Callback):
         return Callback, ()  # the bar stays in this process
 
 
-class _Welcome(Callback):
-    """Prepares a spawned process as it is unpickled, which is before the learner's classes are needed."""
+class _SpawnedDDP(DDPStrategy):
+    """Plain DDP would run the whole command again in each process. Spawned ones only train, and so the
+    first process alone scores each walk, once."""
 
-    def __init__(self, plugins: Sequence[str]) -> None:
-        self.plugins = plugins
+    def __init__(self, plugin_files: Sequence[str]) -> None:
+        super().__init__(start_method="spawn", find_unused_parameters=True, broadcast_buffers=False)
+        self.plugin_files = plugin_files
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _prepare_process, (self.plugins,)
+        """A new process meets its strategy before the learner, whose classes may come from plugins."""
+        return _prepare_process, (self.plugin_files,), self.__getstate__()
 
 
-def _prepare_process(plugins: Sequence[str]) -> Callback:
-    import_plugins(plugins)
+def _prepare_process(plugin_files: Sequence[str]) -> _SpawnedDDP:
+    import_plugins(plugin_files)
     _hush()
-    return Callback()
+    return _SpawnedDDP.__new__(_SpawnedDDP)
 
 
 def _hush() -> None:

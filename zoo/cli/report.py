@@ -1,0 +1,55 @@
+"""zoo report DIR ... [key=value ...]
+
+Rank the finished runs in these folders, and write leaderboard.csv, leaderboard.md and report.html.
+
+  out=FOLDER        where to write; by default the folder that holds them all
+  walks=false       leave single walks out of the page, for sharing
+  logger=wandb      also upload the runs; with logger.project=, logger.entity=, logger.group=
+  dashboard=true    publish the comparison dashboard to that W&B project
+
+Example:
+  zoo report runs/study runs/my-encoder walks=false out=to-share
+"""
+
+import os
+from pathlib import Path
+
+from zoo.console import results
+from zoo.errors import ZooError, require
+from zoo.presets import options, read_yaml
+from zoo.runs.folder import RESULT, is_finished
+from zoo.settings import flatten, options_of
+
+
+def run(arguments: list[str]) -> int:
+    given = [argument for argument in arguments if "=" in argument and not Path(argument).exists()]
+    folders = [Path(argument).expanduser().resolve() for argument in arguments if argument not in given]
+    wandb = flatten({"logger": read_yaml("logger/wandb")}) | {"logger": "none"}
+    settings = options_of(given, out=None, walks=True, dashboard=False, **wandb)
+    require("logger", settings["logger"], options("logger"))
+    if not folders:
+        raise ZooError("say which runs, as in `zoo report runs/study`")
+    found = list(dict.fromkeys(path for folder in folders for path in _runs_in(folder)))
+    from zoo.report.write import write_report
+    from zoo.runs.run import Run
+    from zoo.tracking.upload import log_run
+
+    runs = [Run(path) for path in found]
+    out = Path(settings["out"] or os.path.commonpath(folders)).expanduser().absolute()
+    write_report(runs, out, results, settings["walks"])
+    logger = {key.removeprefix("logger.") if "." in key else "name": settings[key] for key in wandb}
+    uploaded = all(log_run(each, logger, group=out.name) for each in runs)
+    if settings["dashboard"]:
+        from zoo.tracking.dashboard import publish
+
+        results.print(f"Published {publish(runs, logger)}", soft_wrap=True)
+    return 0 if uploaded else 1
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise ZooError(f"{folder} is not a folder")
+    found = [file.parent for file in sorted(folder.rglob(RESULT)) if ".unfinished" not in file.parts]
+    if not (finished := [path for path in found if is_finished(path)]):
+        raise ZooError(f"{folder} holds no finished run")
+    return finished

@@ -1,0 +1,132 @@
+"""A leaderboard as tables: for the terminal, as Markdown, and as CSV."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+from rich.console import Console
+
+from zoo.console import plain_table
+from zoo.report import findings
+from zoo.report.leaderboard import Board, Entry
+from zoo.report.scores import figure
+
+Rows = list[list[str]]
+"""The first is the header."""
+
+FOOTNOTES = "*†‡§"
+INTERVALS = "Intervals resample people. Those from the leader are paired, and hold together at 95 %."
+
+
+def difference(entry: Entry) -> str:
+    interval = " [{:+.2f}, {:+.2f}]".format(*entry.difference_interval) if entry.difference_interval else ""
+    return "" if entry.is_leader else f"{entry.difference:+.3f}{interval}"
+
+
+def count(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return (
+        f"{value / 1e6:.1f} M" if value >= 1e6 else f"{value / 1e3:.0f} K" if value >= 1e3 else f"{value:g}"
+    )
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    return f"{seconds / 60:.0f} min" if seconds >= 600 else f"{seconds:.{int(seconds < 10)}f} s"
+
+
+def print_board(board: Board, console: Console) -> None:
+    console.print(f"\n{board.title}", style="bold", soft_wrap=True)
+    if care := _care(board):
+        console.print(care, style="yellow", soft_wrap=True)
+    for header, *rows in _tables(board):
+        table = plain_table(*header)
+        for row in rows:
+            table.add_row(*row)
+        console.print()
+        console.print(table)
+    console.print(f"\n{INTERVALS}\n{findings.verdict(board)}", soft_wrap=True)
+    if agreement := findings.agreement(board):
+        console.print(agreement, style="yellow" if board.cohorts_disagree else None, soft_wrap=True)
+
+
+def markdown(board: Board) -> str:
+    blocks = [f"## {_escaped(board.title)}", _escaped(_care(board))]
+    for header, *rows in _tables(board):
+        cells = [[_escaped(cell) for cell in row] for row in (header, *rows)]
+        cells.insert(1, ["---"] + ["--:"] * (len(header) - 1))
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
+    blocks += map(_escaped, (INTERVALS, findings.verdict(board), findings.agreement(board) or ""))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def spreadsheet(boards: Sequence[Board]) -> pd.DataFrame:
+    rows = [
+        {
+            "board": number,
+            "data": board.title,
+            "rank": rank,
+            **_record(entry),
+            "cohort_agreement": board.agreement,
+        }
+        | {f"macro_f1_in_{name}": each["macro_f1"] for name, each in entry.result["cohorts"].items()}
+        for number, board in enumerate(boards, 1)
+        for rank, entry in enumerate(board.entries, 1)
+    ]
+    return pd.DataFrame(rows).astype({"parameters": "Int64", "seeds": "Int64"})
+
+
+def _record(entry: Entry) -> dict[str, Any]:
+    result = entry.result
+    low, high = result.get("macro_f1_interval") or (None, None)
+    least, most = entry.difference_interval or (None, None)
+    return {
+        **{"entry": entry.name, "method": entry.method, "macro_f1": result["macro_f1"]},
+        **{"macro_f1_low": low, "macro_f1_high": high, "difference": entry.difference},
+        **{"difference_low": least, "difference_high": most, "verdict": entry.verdict},
+        **{key: result.get(key) for key in ("qwk", "accuracy", "worst_cohort", "macro_f1_sd", "seconds")},
+        "seeds": len(result["seeds"]) if entry.run else None,
+        "parameters": result.get("n_parameters"),
+        "sees": entry.sees,
+        "marks": ", ".join(result.get("marks", [])),
+        "run": entry.run.path.name if entry.run else None,
+    }
+
+
+def _footnotes(board: Board) -> dict[str, str]:
+    marks = dict.fromkeys(mark for entry in board.entries for mark in board.own_marks(entry))
+    return dict(zip(marks, FOOTNOTES, strict=False))
+
+
+def _care(board: Board) -> str:
+    marks = board.marks + [f"{mark} ({sign})" for mark, sign in _footnotes(board).items()]
+    return f"Read with care: {', '.join(marks)}." if marks else ""
+
+
+def _tables(board: Board) -> Iterator[Rows]:
+    """Three narrow ones, so that each fits a terminal."""
+    signs = _footnotes(board)
+    scores = [["entry", "macro-F1 [95 %]", "from the leader", "", "QWK"]]
+    cohorts = [["macro-F1 in", *board.cohorts, "worst"]]
+    costs = [["entry", "method", "sees", "seed sd", "parameters", "time"]]
+    for entry in board.entries:
+        name, result = entry.name + "".join(signs[mark] for mark in board.own_marks(entry)), entry.result
+        score = figure(result["macro_f1"], result.get("macro_f1_interval"))
+        scores.append([name, score, difference(entry), entry.verdict, figure(result["qwk"])])
+        by_cohort = (figure(result["cohorts"][cohort]["macro_f1"]) for cohort in board.cohorts)
+        cohorts.append([name, *by_cohort, result.get("worst_cohort", "–")])
+        if entry.run:
+            cost = count(result["n_parameters"]), duration(result["seconds"])
+            costs.append([name, entry.method, entry.sees, figure(result["macro_f1_sd"]), *cost])
+    yield scores
+    if len(board.cohorts) > 1:
+        yield cohorts
+    yield costs
+
+
+def _escaped(text: str) -> str:
+    """Names are the user's text, not markup."""
+    return re.sub(r"[\\`*|<>&~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,32 @@
+"""What a board says, in plain words."""
+
+from zoo.report.leaderboard import GAIT_SPEED, Board, Entry
+
+
+def verdict(board: Board) -> str:
+    leader, *others = board.entries
+    text = f"{leader.name} has the highest macro-F1, {leader.result['macro_f1']:.3f}. "
+    if any(entry.margin is None for entry in others):
+        return text + "There are too few people to say whether any difference is real."
+    if tied := [entry for entry in others if entry.verdict == "tie"]:
+        text += f"On these people it cannot be told apart from {_listed(tied)}."
+    else:
+        text += "It is ahead of every other entry by more than the choice of people explains."
+    if leader.name == GAIT_SPEED:
+        text += " No run scores above walking speed alone."
+    return text
+
+
+def agreement(board: Board) -> str | None:
+    if board.agreement is None:
+        return None
+    figure = f"mean rank correlation {board.agreement:.2f}; 1 is the same order, 0 none"
+    if not board.cohorts_disagree:
+        return f"The cohorts broadly agree on the order ({figure})."
+    winners = "; ".join(f"{cohort}: {board.best_in(cohort).name}" for cohort in board.cohorts)
+    return f"The cohorts disagree on the order ({figure}), so it may not hold at another clinic. Best in {winners}."
+
+
+def _listed(entries: list[Entry]) -> str:
+    *first, last = (entry.name for entry in entries)
+    return f"{', '.join(first)} or {last}" if first else last

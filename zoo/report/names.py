@@ -1,0 +1,39 @@
+"""Short names that tell runs apart."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from zoo.config import Config, members
+from zoo.runs.run import Run
+from zoo.settings import Settings, flatten, is_path
+
+_SILENT = ("experiment", "members", "plugins", "logger", "launcher", "out", "overwrite")
+
+
+def names_of(runs: Sequence[Run]) -> list[str]:
+    """The encoder, and then only the settings that it takes to tell a run from the others."""
+    settings = [flatten({key: run.config[key] for key in run.config if key not in _SILENT}) for run in runs]
+    return [_name(own, settings, run.path.name) for run, own in zip(runs, settings, strict=True)]
+
+
+def method_of(config: Config) -> str:
+    """The main choices beside the encoder."""
+    plain = {"adapt": "frozen", "decide": "argmax", "pseudo_labels": "none", "head": None}
+    chosen = {key: "+".join(dict.fromkeys(each[key]["name"] for each in members(config))) for key in plain}
+    return " ".join(f"{key}={name}" for key, name in sorted(chosen.items()) if name != plain[key])
+
+
+def _name(own: Settings, everyone: Sequence[Settings], folder: str) -> str:
+    parts, rivals = [own["encoder"]], [other for other in everyone if other["encoder"] == own["encoder"]]
+    keys = dict.fromkeys(key for other in rivals for key in other)
+    for key in sorted(keys, key=lambda key: (key != "head", "." in key)):
+        alike = [other for other in rivals if other.get(key) == own.get(key)]
+        if len(alike) < len(rivals) and key in own:
+            parts.append(f"{key}={_short(key, own[key])}")
+        rivals = alike
+    return " ".join(parts + [f"({folder})"] * (len(rivals) > 1))
+
+
+def _short(key: str, value: Any) -> Any:
+    return Path(value).name if is_path(key) and value else value

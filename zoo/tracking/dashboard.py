@@ -1,0 +1,49 @@
+"""The comparison dashboard, as code."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import wandb
+import wandb_workspaces.reports.v2 as panels
+import wandb_workspaces.workspaces as workspaces
+
+from zoo.errors import ZooError
+from zoo.runs.run import Run
+from zoo.tracking.figures import cohort_metric
+
+HEADLINE = ("macro_f1", "qwk", "worst_cohort_f1_present", "cohort_predictability")
+
+
+def dashboard(entity: str, project: str, cohorts: Sequence[str]) -> workspaces.Workspace:
+    """Runs are grouped first by their folds, so that different data never shares a bar."""
+    cost = panels.ScatterPlot(title="Score against size", x="n_parameters", y="macro_f1", log_x=True)
+    sections = {
+        "By encoder": [*map(_bars, HEADLINE), cost],
+        "By cohort": [_bars(cohort_metric(cohort)) for cohort in cohorts],
+        "Training": [panels.LinePlot(x="epoch", y=["train/loss"])],
+        "Runs": [panels.RunComparer(diff_only="split")],
+    }
+    return workspaces.Workspace(
+        entity=entity,
+        project=project,
+        name="gait-zoo comparison",
+        sections=[workspaces.Section(name=name, panels=own, is_open=True) for name, own in sections.items()],
+        runset_settings=workspaces.RunsetSettings(
+            groupby=[workspaces.Config(key) for key in ("folds_digest", "encoder", "head")],
+            order=[workspaces.Ordering(workspaces.Summary("macro_f1"), ascending=False)],
+        ),
+    )
+
+
+def publish(runs: Sequence[Run], options: Mapping[str, Any]) -> str:
+    """Save it as a view of the W&B project, and give its address."""
+    cohorts = sorted({cohort for run in runs for cohort in run.result["cohorts"]})
+    try:
+        entity = options["entity"] or wandb.Api().default_entity
+        return dashboard(str(entity), str(options["project"]), cohorts).save().url
+    except Exception as error:
+        raise ZooError(f"W&B did not take the dashboard ({error}); the report is written") from error
+
+
+def _bars(metric: str) -> panels.BarPlot:
+    return panels.BarPlot(title=metric, metrics=[metric], groupby_aggfunc="mean", groupby_rangefunc="stddev")
