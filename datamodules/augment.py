@@ -54,7 +54,7 @@ _STEPS: dict[str, Callable[[Motion, float, np.random.Generator], Motion | None]]
 
 
 def augmented(motion: Motion, view: str, walk_digest: str) -> Motion | None:
-    """One view, or None if this walk does not allow it. Its random choices depend on the walk and view only."""
+    """One view, or None if the walk does not allow it. Only the walk and view seed its random choices."""
     rng = np.random.default_rng([int(walk_digest, 16), zlib.crc32(view.encode())])
     for step in view.split():
         name, _, amount = step.partition(":")

@@ -28,7 +28,9 @@ def clean(points: np.ndarray, skeleton: Skeleton, fps: float, walk: str) -> np.n
     _drop_misshapen(points, skeleton)
     mend_leg_swaps(points, skeleton, fps)
     _drop_spikes(points, fps)
-    return trunk * _filled(points[walking_frames(points, glimpsed, skeleton, fps, walk)], skeleton)
+    return trunk * _filled(
+        points[walking_frames(points, np.asarray(glimpsed), skeleton, fps, walk)], skeleton
+    )
 
 
 def _usual(lengths: np.ndarray) -> float:

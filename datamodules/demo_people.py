@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +88,7 @@ def _at(severity: float, by_class: list) -> float:
 def _usual_gait(severity: float, style: np.ndarray) -> Gait:
     """How a person with this `style` (7 standard scores) walks at this severity."""
     *scaled, posture, side = style.tolist()
-    measures = STEP_LENGTH, CADENCE, ARM_SWING, FOOT_LIFT, VARIABILITY
+    measures: tuple[tuple[Any, float], ...] = STEP_LENGTH, CADENCE, ARM_SWING, FOOT_LIFT, VARIABILITY
     step_length, cadence, arm_swing, foot_lift, variability = (
         _at(severity, typical) * (1 + spread * score)
         for (typical, spread), score in zip(measures, scaled, strict=True)

@@ -23,7 +23,7 @@ def mend_leg_swaps(points: np.ndarray, skeleton: Skeleton, fps: float) -> None:
             continue
         swapped = _swapped(_jerkiness(spread[frames], frames / fps), _COST_OF_A_SWAPPED_SECOND / fps)
         wrong = np.flatnonzero(np.interp(np.arange(len(points)), frames, swapped) > 0.5)
-        joints = pair(skeleton, *judged, *carried)
+        joints = np.array(pair(skeleton, *judged, *carried))
         points[np.ix_(wrong, joints)] = points[np.ix_(wrong, np.array(skeleton.mirror)[joints])]
 
 

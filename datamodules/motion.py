@@ -58,7 +58,8 @@ class Motion:
         joints = (1 - share) * self.joints[before] + share * self.joints[after]
         if self.rotations is None:
             return replace(self, joints=joints)
-        return replace(self, joints=joints, rotations=_slerp(*self.rotations[[before, after]], share))
+        rotations = _slerp(self.rotations[before], self.rotations[after], share)
+        return replace(self, joints=joints, rotations=rotations)
 
     def resampled(self, fps: float) -> "Motion":
         step = self.fps / fps

@@ -36,8 +36,7 @@ class ImageModel(Encoder):
         except RuntimeError as error:
             raise ZooError(f"timm/{model}: {error}") from error
         self.name, self.config = model, timm.data.resolve_model_data_config(self.backbone)
-        if timm.get_pretrained_cfg(model).has_weights:
-            about = timm.get_pretrained_cfg(model)
+        if (about := timm.get_pretrained_cfg(model)) and about.has_weights:
             self.card = WeightCard(
                 Remote("model.safetensors", f"hf://{about.hf_hub_id}@main/model.safetensors"),
                 licence=about.license or "see the model's page on Hugging Face",

@@ -41,7 +41,8 @@ class Gate(nn.Module):
 
 
 def pre_norm_block(width: int, hidden: int, eps: float) -> Block:
-    return Block(width, HEADS, hidden / width, qkv_bias=True, norm_layer=partial(nn.LayerNorm, eps=eps))
+    norm: Any = partial(nn.LayerNorm, eps=eps)
+    return Block(width, HEADS, hidden / width, qkv_bias=True, norm_layer=norm)
 
 
 def post_norm(

@@ -24,7 +24,7 @@ class MixSTE(Encoder):
         pretraining="Human3.6M, lifting 2D poses to 3D",
         containers=("model_pos",),
     )
-    bfloat16 = r"[ST]TEblocks\..*"
+    bfloat16_layers = r"[ST]TEblocks\..*"
 
     def __init__(self) -> None:
         super().__init__()

@@ -38,7 +38,7 @@ class MotionBERT(Encoder):
     input = Input("orthographic", frames=90)
     carepd_pool = "per_joint"
     sees_padding = True
-    bfloat16 = r"blocks_.*"
+    bfloat16_layers = r"blocks_.*"
 
     def __init__(self, width: int, file: Remote) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Linear classifiers whose loss knows more than cross-entropy does: the order of the grades, or the metric."""
+"""Linear classifiers whose loss knows more than cross-entropy: the order of the grades, or the metric."""
 
 import torch
 from torch import Tensor, nn

@@ -1,6 +1,7 @@
 """Each published encoder against its authors' model. A new one adds a line to PUBLISHED."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ DATA = Path(__file__).parent / "conformance"
 class Published:
     """An encoder, the size of its used part, and where its released file keeps the state dict.
 
+    `sampled` gives what the golden samples, if that is neither its tokens nor its features.
     `noisy`: float32 rounding flips discrete choices inside it, so those limits are statistical.
     """
 
@@ -28,6 +30,7 @@ class Published:
     float64_limit: float = 1e-8
     noisy: bool = False
     slow: bool = False
+    sampled: Callable | None = None
 
     def entries(self):
         return json.loads((DATA / f"{self.name}.keys.json").read_text())
@@ -42,6 +45,18 @@ PUBLISHED = [
     Published("motionagformer_s", 4_815_580, "model", "module.", noisy=True),
     Published("motionagformer_b", 11_722_272, "model", "module.", noisy=True, slow=True),
     Published("motionagformer_l", 19_005_572, "model", "module.", noisy=True, slow=True),
+    Published("mixste", 33_698_304, "model_pos", "module."),
+    Published("motionbert", 42_464_778, "model_pos", "module.", slow=True),
+    Published("motionbert_lite", 16_000_010, "model_pos", "module."),
+    Published("poseformerv2", 14_304_564, "model_pos", "module."),
+    Published("momask", 9_587_200, "net", sampled=lambda encoder, x, mask: encoder.sequence(x).mT),
+    Published("motionclip", 16_900_608, prefix="encoder."),
+    Published("potr", 3_305_732, sampled=lambda encoder, x, mask: encoder.sequence(x)),
+    # Its authors' position table is float32 even in their float64 run.
+    Published(
+        "tmr", 4_806_656, float64_limit=5e-6, sampled=lambda encoder, x, mask: encoder.distribution(x, mask)
+    ),
+    Published("stars", 6_336_000, sampled=lambda encoder, x, mask: encoder.persons(x)),
 ]
 
 every = pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: case.name)
@@ -64,9 +79,11 @@ def prepared(case, dtype):
     )
 
 
-def encode(encoder, golden, x, mask):
+def encode(case, encoder, golden, x, mask):
     """The pooled features, and the entries of the representation that the golden samples."""
-    if encoder.has_tokens:
+    if case.sampled:
+        representation, pooled = case.sampled(encoder, x, mask), encoder(x, mask)
+    elif encoder.has_tokens:
         representation = encoder.tokens(x, mask)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(encoder, "tokens", lambda x, mask: representation)  # spares a second pass
@@ -113,14 +130,14 @@ def test_a_checkpoint_of_the_released_layout_loads(case, tmp_path):
 @every_that_runs
 def test_float64(case):
     encoder, golden, x, mask = prepared(case, torch.float64)
-    _, sub = encode(encoder, golden, x, mask)
+    _, sub = encode(case, encoder, golden, x, mask)
     np.testing.assert_allclose(sub, golden["sub64"], rtol=0, atol=case.float64_limit)
 
 
 @every_that_runs
 def test_float32_whatever_the_batch_and_without_changing_state(case):
     encoder, golden, x, mask = prepared(case, torch.float32)
-    assert_within_float32_limits(case, *encode(encoder, golden, x, mask), golden)
-    alone = [encode(encoder, golden, x[[item]], mask[[item]]) for item in range(len(x))]
+    assert_within_float32_limits(case, *encode(case, encoder, golden, x, mask), golden)
+    alone = [encode(case, encoder, golden, x[[item]], mask[[item]]) for item in range(len(x))]
     assert_within_float32_limits(case, *map(np.concatenate, zip(*alone, strict=True)), golden)
     torch.testing.assert_close(dict(encoder.state_dict()), case.weights(), rtol=0, atol=0)

@@ -36,7 +36,7 @@ def test_features_are_the_mean_over_a_walks_clips_and_leave_the_encoder_as_it_wa
 
 def test_a_second_pass_encodes_nothing():
     (first, features), (second, again) = encoded(), encoded()
-    assert (first.encoded_clips > 0, second.encoded_clips) == (True, 0)
+    assert (sum(first.encoded) > 0, sum(second.encoded)) == (True, 0)
     np.testing.assert_array_equal(features, again)
 
 
@@ -57,7 +57,7 @@ def test_whatever_changes_features_is_in_the_key(change, cache, monkeypatch):
     frozen, after_others = encoded(**change)
     monkeypatch.setenv("ZOO_CACHE", str(cache / "empty"))
     np.testing.assert_array_equal(after_others, encoded(**change)[1])
-    assert frozen.encoded_clips > 0
+    assert sum(frozen.encoded) > 0
 
 
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:70] + b"\xff\xfe" + b[72:]])
@@ -67,4 +67,4 @@ def test_a_corrupt_entry_is_rebuilt(damage, cache):
     entry.write_bytes(damage(entry.read_bytes()))
     second, again = encoded()
     np.testing.assert_array_equal(features, again)
-    assert 0 < second.encoded_clips < first.encoded_clips
+    assert 0 < sum(second.encoded) < sum(first.encoded)

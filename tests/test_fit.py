@@ -32,6 +32,8 @@ def test_the_folder_holds_plain_files_only(run):
         "model/model.json",
         "model/model.safetensors",
         "predictions.csv",
+        "gait_speed.csv",
+        "walks.json",
         "result.json",
     }
 

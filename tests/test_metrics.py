@@ -43,7 +43,7 @@ def test_batches_equal_single_matrices_and_an_empty_one_is_undefined():
 @given(cells=st.lists(st.integers(0, 50), min_size=16, max_size=16).filter(any), copies=st.integers(2, 1000))
 def test_scores_are_bounded_and_ignore_the_direction_of_the_scale_and_the_count(cells, copies):
     confusion = np.reshape(cells, (4, 4))
-    scores = from_confusion(confusion)
+    scores = {name: float(value) for name, value in from_confusion(confusion).items()}
     assert all(0 <= scores[name] <= 1 for name in METRICS if name != "qwk")
     assert np.isnan(scores["qwk"]) or abs(scores["qwk"]) <= 1
     assert scores["macro_f1"] == pytest.approx(scores["f1_present"] * confusion.any(axis=1).mean())

@@ -28,8 +28,9 @@ def test_ties_are_all_kept_and_a_frame_need_not_choose_itself():
 
 def test_the_gate_is_a_softmax_of_two_logits():
     gate, a, b = Gate(4), torch.randn(2, 3, 4), torch.randn(2, 3, 4)
-    shares = gate(torch.cat([a, b], -1)).softmax(-1)
-    torch.testing.assert_close(gate.blend(a, b), shares[..., :1] * a + shares[..., 1:] * b)
+    gate.load_state_dict({"weight": torch.randn(2, 8), "bias": torch.randn(2)})
+    shares = torch.nn.functional.linear(torch.cat([a, b], -1), gate.weight, gate.bias).softmax(-1)
+    torch.testing.assert_close(gate(a, b), shares[..., :1] * a + shares[..., 1:] * b)
 
 
 def test_default_features_are_the_mean_over_valid_frames_and_joints(encoder):

@@ -113,7 +113,7 @@ def _assign(config: Config, key: str, value: Any) -> None:
         key, value = f"{key}.name", str(value)
     *parents, leaf = key.split(".")
     is_open = bool(parents) and parents[0] in OPEN_SECTIONS
-    section = config
+    section: Any = config
     for parent in parents:
         section = section.setdefault(parent, {}) if is_open else section.get(parent)
         if not isinstance(section, dict):

@@ -113,7 +113,7 @@ class Encoder(nn.Module):
     feature_names: tuple[str, ...] | None = None
     sees_padding: bool = False
     """Whether padded frames take part like real ones, as most published encoders were trained to let them."""
-    bfloat16: str | None = None
+    bfloat16_layers: str | None = None
     """A pattern for the names of those linear layers that keep its features when they run in bfloat16."""
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:

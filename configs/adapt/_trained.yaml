@@ -4,7 +4,7 @@ lr: 1.0e-4 # of the encoder, or of its adapters
 head_lr: 1.0e-3 # of all that is new
 weight_decay: 1.0e-4
 lora_rank: 0 # 0 trains the whole encoder
-lora_alpha: 16.0
+lora_alpha: 16
 lora_layers: .* # a pattern for the names of the linear and convolutional layers to adapt
 bottleneck: 0 # its width; 0 is none
 

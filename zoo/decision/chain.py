@@ -77,7 +77,7 @@ class Grader:
         """(N, C). The walks' labels are never read."""
         groups = numbered(walk.cohort if self.per_cohort else "" for walk in walks)
         members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-        parts = [self._together([walks[index] for index in indices]) for indices in members]
+        parts = [self._together([walks[index] for index in indices.tolist()]) for indices in members]
         return np.concatenate(parts)[np.argsort(np.concatenate(members))]
 
     def _together(self, walks: Sequence[Walk]) -> np.ndarray:

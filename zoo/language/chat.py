@@ -24,7 +24,10 @@ class Backend(Protocol):
     def replies(self, conversations: Sequence[Conversation]) -> Iterator[str]: ...
 
 
-BACKENDS = {"local": LocalModel, "endpoint": Endpoint}
+BACKENDS: dict[str, Callable[[str, Mapping[str, Any]], "Backend"]] = {
+    "local": LocalModel,
+    "endpoint": Endpoint,
+}
 
 
 def conversation(instruction: str, *turns: str) -> Conversation:
@@ -37,7 +40,7 @@ class Chat:
     """The back end that `options` name. They are the section `group` of the configuration."""
 
     def __init__(self, group: str, options: Mapping[str, Any]) -> None:
-        self.backend: Backend = BACKENDS[options["name"]](group, options)
+        self.backend = BACKENDS[options["name"]](group, options)
 
     def ask(self, conversations: Sequence[Conversation]) -> list[str]:
         """Each reply is stored as it arrives, so an interrupted run loses none."""

@@ -24,7 +24,5 @@ def read_labels(path: Path, classes: Sequence[str], walks: Sequence[Walk]) -> di
         if labels.setdefault(tuple(names), label) != label:
             raise ZooError(f"{path}, row {row} gives {'/'.join(names)} a second, different label; keep one")
     if strangers := sorted(labels.keys() - {walk.key for walk in walks}):
-        warn(
-            f"{path}: no walk in the data matches {len(strangers)} of its rows, such as {'/'.join(strangers[0])}"
-        )
+        warn(f"{path}: no walk matches {len(strangers)} of its rows, such as {'/'.join(strangers[0])}")
     return labels

@@ -33,7 +33,7 @@ UNITS = {
 
 
 def speed(joints: np.ndarray, fps: float) -> float:
-    """Of the pelvis over the ground, in m/s. Taken over a second at a time, so that sway and jitter cancel."""
+    """Of the pelvis over the ground, in m/s. Taken a second at a time, so that sway and jitter cancel."""
     ground = joints[:, PELVIS, [0, 2]]
     lag = min(round(fps), len(ground) - 1)
     return float(np.linalg.norm(ground[lag:] - ground[:-lag], axis=1).mean() * fps / lag) if lag else 0.0

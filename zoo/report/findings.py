@@ -24,7 +24,10 @@ def agreement(board: Board) -> str | None:
     if not board.cohorts_disagree:
         return f"The cohorts broadly agree on the order ({figure})."
     winners = "; ".join(f"{cohort}: {board.best_in(cohort).name}" for cohort in board.cohorts)
-    return f"The cohorts disagree on the order ({figure}), so it may not hold at another clinic. Best in {winners}."
+    return (
+        f"The cohorts disagree on the order ({figure}), so it may not hold at another clinic. "
+        f"Best in {winners}."
+    )
 
 
 def _listed(entries: list[Entry]) -> str:

@@ -91,9 +91,7 @@ class SavedModel:
                 advice = f"if you trust it, pass plugins={' plugins='.join(files)}" if files else "install it"
                 raise ZooError(f"the model needs the plugin {registry.kind} '{name}'; {advice}")
             if code_digest(registry.factory(name)) != plugin["digest"]:
-                warn(
-                    f"the code of the {registry.kind} '{name}' has changed since the fit, so grades may be off"
-                )
+                warn(f"the code of the {registry.kind} '{name}' has changed since the fit; grades may be off")
 
     def _warn_of_differences(self, walks: Sequence[Walk]) -> None:
         if new := sorted({walk.kind for walk in walks} - set(self.card["kinds"])):
@@ -111,7 +109,7 @@ class SavedModel:
 
 def _relocated(saved: Config, moved: Mapping[str, str]) -> Config:
     """The saved configuration, as it applies on this machine."""
-    config = copy.deepcopy(saved) | {"trainer": {"accelerator": "auto"}, "plugins": []}
+    config: Config = copy.deepcopy(saved) | {"trainer": {"accelerator": "auto"}, "plugins": []}
     config["body"] = _found("body", moved.get("body", config["body"]))
     for member in config.get("members", [config]):
         # In an ensemble, plain weights= moves only what was a file.

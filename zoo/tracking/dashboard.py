@@ -17,7 +17,7 @@ HEADLINE = ("macro_f1", "qwk", "worst_cohort_f1_present", "cohort_predictability
 def dashboard(entity: str, project: str, cohorts: Sequence[str]) -> workspaces.Workspace:
     """Runs are grouped first by their folds, so that different data never shares a bar."""
     cost = panels.ScatterPlot(title="Score against size", x="n_parameters", y="macro_f1", log_x=True)
-    sections = {
+    sections: dict[str, list[Any]] = {
         "By encoder": [*map(_bars, HEADLINE), cost],
         "By cohort": [_bars(cohort_metric(cohort)) for cohort in cohorts],
         "Training": [panels.LinePlot(x="epoch", y=["train/loss"])],

@@ -10,7 +10,7 @@ ADAPTER = "lora_"
 """What peft puts in the name of every adapter's tensor."""
 
 
-def add_adapters(encoder: nn.Module, name: str, layers: str, rank: int, alpha: float) -> None:
+def add_adapters(encoder: nn.Module, name: str, layers: str, rank: int, alpha: int) -> None:
     """Freeze `encoder`, and adapt those layers whose whole name matches the pattern `layers`."""
     from peft import LoraConfig, inject_adapter_in_model
 

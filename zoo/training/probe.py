@@ -83,7 +83,7 @@ class Probe:
 
     def _encode_training(self, folds: Sequence[Walks]) -> dict[Walks, FrozenFeatures]:
         """Each fold's features: one pass for all of them, unless each has its own input statistics."""
-        encoder, sources = self.frozen.encoder, {}
+        encoder, sources = self.frozen.encoder, dict[Walks, FrozenFeatures]()
         for sharing in [[fold] for fold in folds] if fits_statistics(encoder) else [list(folds)]:
             frozen = self.frozen.standardised(input_statistics(encoder, self.data, sharing[0]))
             frozen.prepare([walk for fold in sharing for walk in fold], self.views)

@@ -1,7 +1,7 @@
 """What an `adapt=` asks for: its network, its objectives and its inputs, or why it cannot be had."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,12 +42,15 @@ class Recipe:
     def check(self, job: Job) -> None:
         """Refuse a fold that has too few cohorts."""
         seen = job.train + job.unlabelled * self.uses_unlabelled
-        needs = [(f"adapt.merge={self.options['merge']}", job.train)] * (self.options["merge"] != "none")
-        for what, walks in needs + [("gradient reversal", seen)] * ("reversal" in self.weights):
-            if len({walk.cohort for walk in walks}) < 2:
+        needs = {
+            "merge=none": job.train if self.options["merge"] != "none" else (),
+            "reversal=0": seen if self.options["reversal"] else (),
+        }
+        for way_out, walks in needs.items():
+            if len({walk.cohort for walk in walks}) == 1:
                 raise ZooError(
-                    f"{what} needs two or more training cohorts, but a fold trains on {walks[0].cohort} alone; "
-                    f"choose another protocol=, or set adapt.{'merge=none' if 'merge' in what else 'reversal=0'}"
+                    f"adapt.{way_out.partition('=')[0]} needs two or more training cohorts, but a fold has "
+                    f"only {walks[0].cohort}; choose another protocol=, or set adapt.{way_out}"
                 )
 
     def network(self, width: int, to_train: bool) -> Network:
@@ -88,7 +91,7 @@ class Recipe:
         """For embeddings of `width`. Alignment reads each training walk's caption and its `text` (N, W)."""
         x, mask = self._sample(examples)
         temperature = self.options["temperature"]
-        makers = {
+        makers: dict[str, Callable[[], nn.Module]] = {
             "classification": objectives.Classification,
             "reconstruction": lambda: objectives.Reconstruction(
                 width, examples.longest, x.numel() // mask.numel()
@@ -137,7 +140,7 @@ class Recipe:
         if not create_head(self.config).is_differentiable:
             raise ZooError(
                 f"head={self.config['head']['name']} is not fitted by gradients, so it cannot train with "
-                f"{self.config['encoder']['name']} under adapt={options['name']}; try head=linear_ce or head=mlp"
+                f"{self.config['encoder']['name']} under adapt={options['name']}; try head=linear_ce"
             )
 
     def _check_encoder(self) -> None:
