@@ -1,7 +1,7 @@
 """Asking a language model, once for each question."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -24,7 +24,7 @@ class Backend(Protocol):
     def replies(self, conversations: Sequence[Conversation]) -> Iterator[str]: ...
 
 
-BACKENDS: dict[str, Callable[[str, Mapping[str, Any]], "Backend"]] = {
+BACKENDS: dict[str, Callable[[str, Mapping[str, Any]], Backend]] = {
     "local": LocalModel,
     "endpoint": Endpoint,
 }
