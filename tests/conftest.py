@@ -1,4 +1,8 @@
+import numpy as np
 import pytest
+from sklearn.feature_extraction.text import HashingVectorizer
+
+from zoo.language.captions import Captions
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -7,3 +11,10 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def stand_in_embedder(monkeypatch):
+    """Counts of words, so that the quick tests download no sentence model."""
+    words = HashingVectorizer(n_features=64, dtype=np.float32)
+    monkeypatch.setattr(Captions, "embedded", lambda self, texts: words.transform(texts).toarray())
