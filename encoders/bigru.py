@@ -3,11 +3,12 @@
 import math
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from zoo.encoder import Encoder, Input
 from zoo.errors import ZooError
 from zoo.registry import register_encoder
+from zoo.training.gru import Gru
 
 
 @register_encoder("bigru_text")  # the same network; its preset adds caption alignment
@@ -25,13 +26,13 @@ class BiGRU(Encoder):
         if representation == "ntu" or hidden < 1:
             raise ZooError("a Bi-GRU needs a per-frame input, which ntu is not, and encoder.hidden from 1")
         self.input = Input(representation, frames, fps, standardise=True)
-        self.onward = nn.GRU(math.prod(self.input.frame_shape), hidden, batch_first=True)
-        self.backward = nn.GRU(math.prod(self.input.frame_shape), hidden, batch_first=True)
+        self.onward = Gru(math.prod(self.input.frame_shape), hidden)
+        self.backward = Gru(math.prod(self.input.frame_shape), hidden)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         clip, last = torch.arange(len(x), device=x.device), mask.sum(1) - 1
         time = torch.arange(int(last.max()) + 1, device=x.device)
-        frames = x.flatten(2)[:, : len(time)]
-        rewound = frames[clip[:, None], (last[:, None] - time).clamp_min(0)]
-        states = torch.cat([self.onward(frames)[0], self.backward(rewound)[0]], dim=2)
-        return states[clip, last]
+        frames, start = x.flatten(2).transpose(0, 1), x.new_zeros(len(x), self.onward.hidden_size)
+        onward = self.onward.states(frames[: len(time)], start)
+        backward = self.backward.states(frames[(last - time[:, None]).clamp_min(0), clip], start)
+        return torch.cat([onward[last, clip], backward[last, clip]], dim=1)

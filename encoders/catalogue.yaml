@@ -48,7 +48,7 @@ bigru_text: *bigru
 # General-purpose models.
 timm/*: {module: image, input: side_motion, frames: 90, takes: 2D, weights: images, licence: by model}
 chronos_bolt_tiny:
-  {module: chronos_bolt, input: side_motion, frames: 96, takes: 2D, parameters: 3452800,
+  {module: chronos_bolt, input: side_motion, frames: 96, takes: 2D, parameters: 3453312,
    weights: time series, licence: Apache-2.0}
 
 # Floors.

@@ -41,7 +41,7 @@ def test_humanml3d_equals_the_golden(dialect):
 @pytest.mark.parametrize("representation", FRAME_SHAPES)
 def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(representation):
     walk, wanted = simulated(), Input(representation, frames=50)
-    joints = BODY.joints(walk.pose, walk.trans, "smpl22")
+    joints = BODY.joints(walk.pose, walk.trans, "smpl24")
     turn = Rotation.from_euler("y", 70, degrees=True)
     pose = walk.pose.copy()
     pose[:, 0] = (turn * Rotation.from_rotvec(pose[:, 0])).as_rotvec()
@@ -51,7 +51,7 @@ def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(repre
     np.testing.assert_allclose(moved.x, clips.x, atol=2e-3)
 
 
-@pytest.mark.parametrize("skeleton", [name for name in SKELETONS if name != "smpl"])
+@pytest.mark.parametrize("skeleton", [name for name in SKELETONS if name not in ("smpl", "smpl24")])
 def test_any_3d_skeleton_gives_humanml3d_its_speed(skeleton, tmp_path):
     walk = read_array(tmp_path, walker(skeleton), skeleton=skeleton, up="y", units="m")
     (clips,) = DATA.clips(walk, Input("humanml3d", frames=None, fps=20))

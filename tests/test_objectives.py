@@ -7,6 +7,7 @@ from torch.testing import assert_close
 
 import zoo
 from tests.tiny import Tiny
+from zoo.training.gru import Gru
 from zoo.training.lora import add_adapters
 from zoo.training.network import Neck, Network
 from zoo.training.objectives import Reconstruction, Reversal, Step, info_nce
@@ -30,6 +31,15 @@ def test_the_bigru_is_torchs_and_padding_does_not_reach_its_state():
     features = encoder(x, torch.arange(20) < torch.tensor(lengths)[:, None])
     for own, clip, length in zip(features, x, lengths, strict=True):
         assert_close(own, reference(clip[None, :length].flatten(2))[1].flatten())
+
+
+@pytest.mark.parametrize("inputs", [3, 1], ids=["an input each", "a shared input"])
+def test_the_fast_gru_has_the_states_and_gradients_of_torchs(inputs):
+    gru = Gru(5, 4).double()
+    x, start, weights = (torch.randn(shape).double().requires_grad_() for shape in [(7, inputs, 5), (3, 4), (7, 3, 4)])
+    results = gru.states(x, start), gru(x.expand(-1, 3, -1), start[None])[0]
+    assert_close(*results)
+    assert_close(*(torch.autograd.grad((each * weights).sum(), [x, start, *gru.parameters()]) for each in results))
 
 
 @pytest.mark.parametrize("name", ["motionagformer_xs", "potr", "momask"])

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.encoder import masked_mean
+from zoo.training.gru import Gru
 from zoo.training.network import Network
 
 HIDDEN = 128
@@ -50,15 +51,15 @@ class Reconstruction(nn.Module):
         super().__init__()
         self.start = nn.Linear(width, HIDDEN)
         self.time = nn.Parameter(0.02 * torch.randn(frames, HIDDEN))
-        self.gru = nn.GRU(HIDDEN, HIDDEN, batch_first=True)
+        self.gru = Gru(HIDDEN, HIDDEN)
         self.frame = nn.Linear(HIDDEN, channels)
 
     def forward(self, network: Network, step: Step) -> Tensor:
         length = int(step.mask.any(0).nonzero().max()) + 1
         frames = step.x.movedim(network.encoder.input.time_axis, 1).flatten(2)[:, :length]
-        time = self.time[:length].expand(len(frames), -1, -1)
-        replayed = self.frame(self.gru(time, self.start(step.embedding).tanh()[None])[0])
-        return (replayed - frames)[step.mask[:, :length]].square().mean()
+        states = self.gru.states(self.time[:length, None], self.start(step.embedding).tanh())
+        valid = step.mask[:, :length]
+        return functional.mse_loss(self.frame(states.transpose(0, 1)[valid]), frames[valid])
 
 
 class Alignment(nn.Module):
