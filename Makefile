@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo install test test-slow lint
+.PHONY: demo install test test-slow lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/zoo fit encoder=motionagformer_s head=linear_focal
@@ -15,10 +15,14 @@ test: $(INSTALLED)
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -m slow
 
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scale
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy zoo encoders heads datamodules
+	$(BIN)/mypy zoo encoders heads datamodules benchmarks
 	$(BIN)/python .ci/import_rule.py
 
 $(INSTALLED): pyproject.toml

@@ -6,8 +6,17 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import zoo
 from tests.loopback import serving
-from tests.made_up import RATES, UNLABELLED_RATES, carepd_cohort, carepd_record, write_carepd, write_pickle
+from tests.made_up import (
+    RATES,
+    UNLABELLED_RATES,
+    carepd_cohort,
+    carepd_record,
+    write_carepd,
+    write_pickle,
+    write_smpl_model,
+)
 from zoo.datamodules.carepd import LABELLED, fetch_carepd, read_carepd, read_cohort
 from zoo.errors import ZooError, ZooWarning
 from zoo.evaluation.protocols import make_folds
@@ -132,6 +141,14 @@ def test_official_folds_are_found_and_match_integer_keys(dataset, inside):
     assert [{walk.subject for walk in fold.test} for fold in make_folds("kfold", recordings)] == [
         {subject} for subject in "123456"
     ]
+
+
+@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+def test_a_whole_run_on_the_official_layout_with_the_exact_body(dataset, tmp_path):
+    body = write_smpl_model(tmp_path, n_vertices=288)
+    run = zoo.fit("data=carepd", "encoder=spd", **{"data.path": dataset}, body=body, out=tmp_path / "run")
+    assert (set(run.predictions.fold), run.result["marks"]) == (set(RATES), [])
+    assert len(run.predictions) == len(read_carepd(dataset).labelled)
 
 
 def test_t_sdu_is_held_out_with_its_labelled_sibling(dataset):

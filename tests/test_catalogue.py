@@ -34,7 +34,9 @@ def test_the_listing_is_true_of_the_code(name):
     assert name.startswith("timm/") or listed.get("licence", "") in found.get("card", "")
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in NAMES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in NAMES]
+)
 def test_the_contract_holds(name, capsys):
     assert main(["check", name]) == 0, capsys.readouterr().out
 
@@ -43,7 +45,9 @@ def test_the_contract_holds(name, capsys):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_encoder_fits_the_demo(name, tmp_path):
     run = zoo.fit(f"encoder={name}", "data.walks=20", "data.max_clips=1", out=tmp_path)
-    assert run.predictions.filter(like="p_").sum(axis="columns").tolist() == pytest.approx([1] * run.result["n_walks"])
+    assert run.predictions.filter(like="p_").sum(axis="columns").tolist() == pytest.approx(
+        [1] * run.result["n_walks"]
+    )
 
 
 @pytest.mark.slow
@@ -51,4 +55,6 @@ def test_every_encoder_fits_the_demo(name, tmp_path):
 def test_released_weights_download_and_are_not_the_random_ones(name):
     released, random = (zoo.create_encoder(name, weights) for weights in ("released", "random"))
     x = torch.randn(1, released.input.frames, 17, 2)
-    assert not torch.allclose(*(encoder(x, torch.ones(x.shape[:2], dtype=bool)) for encoder in (released, random)))
+    assert not torch.allclose(
+        *(encoder(x, torch.ones(x.shape[:2], dtype=bool)) for encoder in (released, random))
+    )

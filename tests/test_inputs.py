@@ -46,7 +46,9 @@ def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(repre
     pose = walk.pose.copy()
     pose[:, 0] = (turn * Rotation.from_rotvec(pose[:, 0])).as_rotvec()
     trans = walk.trans + turn.apply(joints[:, 0]) - joints[:, 0] + [10, 0, -3]
-    (clips,), (moved,) = (DATA.clips(each, wanted) for each in (walk, replace(walk, pose=pose, trans=trans.astype("f"))))
+    (clips,), (moved,) = (
+        DATA.clips(each, wanted) for each in (walk, replace(walk, pose=pose, trans=trans.astype("f")))
+    )
     assert np.moveaxis(clips.x, wanted.time_axis, 1).shape[1:] == (50, *wanted.frame_shape)
     np.testing.assert_allclose(moved.x, clips.x, atol=2e-3)
 
@@ -97,7 +99,9 @@ def test_what_a_walk_cannot_give_is_refused(tmp_path):
 
 
 def test_input_is_standardised_by_the_training_fold_alone():
-    served = zoo.create_datamodule("encoder=bigru", "encoder.representation=side_motion", "data.walks=30", batch_size=99)
+    served = zoo.create_datamodule(
+        "encoder=bigru", "encoder.representation=side_motion", "data.walks=30", batch_size=99
+    )
     train, test = (next(iter(loader)) for loader in (served.train_dataloader(), served.test_dataloader()))
     np.testing.assert_allclose(train.x[train.mask].mean(0), 0, atol=1e-4)
     np.testing.assert_allclose(train.x[train.mask].std(0), 1, atol=1e-3)

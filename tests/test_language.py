@@ -76,9 +76,18 @@ def section(group, name, **options):
 
 
 def test_tertiles_come_from_the_training_walks_alone():
-    train, tested = pd.DataFrame({"cadence": range(100, 110)}), pd.DataFrame({"cadence": [0, 1, 105, 107, None]})
+    train, tested = (
+        pd.DataFrame({"cadence": range(100, 110)}),
+        pd.DataFrame({"cadence": [0, 1, 105, 107, None]}),
+    )
     assert [walk.template for walk in tertiles(train, tested)] == [
-        *("Slow cadence.", "Slow cadence.", "Nothing stands out.", "Quick tempo.", "Nothing could be measured.")
+        *(
+            "Slow cadence.",
+            "Slow cadence.",
+            "Nothing stands out.",
+            "Quick tempo.",
+            "Nothing could be measured.",
+        )
     ]
 
 
@@ -106,9 +115,13 @@ def test_an_endpoint_writes_each_caption_once_and_a_severity_is_asked_for_again(
     ("reply", "requests", "message"),
     [(500, 3, "answered 500"), (401, 1, "ZOO_API_KEY"), (302, 1, "redirects"), (None, 3, "gave no answer")],
 )
-def test_an_endpoints_faults_end_in_one_message_without_the_key(reply, requests, message, data, walks, server):
+def test_an_endpoints_faults_end_in_one_message_without_the_key(
+    reply, requests, message, data, walks, server
+):
     server.replies = [reply]
-    options = section("pseudo_labels", "endpoint", **server.options, retries=2, timeout=0.3 if reply is None else 30.0)
+    options = section(
+        "pseudo_labels", "endpoint", **server.options, retries=2, timeout=0.3 if reply is None else 30.0
+    )
     with pytest.raises(ZooError, match=message) as refusal:
         PseudoLabeller(options, data).label(*walks)
     assert len(server.asked) == requests and KEY not in str(refusal.value)
@@ -116,17 +129,39 @@ def test_an_endpoints_faults_end_in_one_message_without_the_key(reply, requests,
 
 def test_a_reply_that_is_no_grade_is_counted_and_the_key_is_never_stored(server, tmp_path):
     server.replies = ["It is 1.2 m/s, so perhaps 1", f"{KEY}", "Grade: 2"]
-    settings = {"pseudo_labels": {"name": "endpoint", **server.options}, "encoder.hidden": 4, "adapt.epochs": 1}
+    settings = {
+        "pseudo_labels": {"name": "endpoint", **server.options},
+        "encoder.hidden": 4,
+        "adapt.epochs": 1,
+    }
     with pytest.warns(ZooWarning, match="2 of .* replies were no grade"):
-        run = zoo.fit("encoder=bigru", "data.walks=30", "protocol=kfold", "protocol.k=2", **settings, out=tmp_path / "run")
+        run = zoo.fit(
+            "encoder=bigru",
+            "data.walks=30",
+            "protocol=kfold",
+            "protocol.k=2",
+            **settings,
+            out=tmp_path / "run",
+        )
     notes = run.result["fits"][0]["pseudo_labels"]
-    assert (notes["unparsed"], notes["kind"], notes["by_class"]["2"]) == (2, "model-labelled", notes["labelled"])
+    assert (notes["unparsed"], notes["kind"], notes["by_class"]["2"]) == (
+        2,
+        "model-labelled",
+        notes["labelled"],
+    )
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
 
 @pytest.mark.parametrize(
     ("reply", "grade"),
-    [("2", "2"), ("**Grade: 3**\nbecause", "3"), ("The score is 0.", "0"), ("0.1", None), ("1 or 2", None), ("4", None)],
+    [
+        ("2", "2"),
+        ("**Grade: 3**\nbecause", "3"),
+        ("The score is 0.", "0"),
+        ("0.1", None),
+        ("1 or 2", None),
+        ("4", None),
+    ],
 )
 def test_replies(reply, grade):
     assert parse_grade(reply, ["0", "1", "2", "3"]) == grade
@@ -141,18 +176,28 @@ def test_the_teachers_labels_follow_the_true_gait(data, walks):
 
 def test_a_csv_labels_only_the_unlabelled_walks_that_training_may_see(data, walks, tmp_path):
     rows = [(*walk.key, 3.0) for walk in (walks[0][0], *walks[1][:2])]
-    pd.DataFrame(rows, columns=["Cohort", "subject", "walk", "label"]).to_csv(tmp_path / "labels.csv", index=False)
+    pd.DataFrame(rows, columns=["Cohort", "subject", "walk", "label"]).to_csv(
+        tmp_path / "labels.csv", index=False
+    )
     labeller = PseudoLabeller(section("pseudo_labels", "csv", path=tmp_path / "labels.csv"), data)
-    assert [(walk.key, walk.label) for walk in labeller.label(walks[0], walks[1][1:]).walks] == [(walks[1][1].key, "3")]
+    assert [(walk.key, walk.label) for walk in labeller.label(walks[0], walks[1][1:]).walks] == [
+        (walks[1][1].key, "3")
+    ]
 
 
 @pytest.mark.parametrize("protocol", sorted(set(PROTOCOLS) - {"auto"}))
 def test_no_fold_offers_a_test_person_or_left_out_cohort_for_pseudo_labels(protocol):
     data = create_data(resolve({"data.walks": 60}))
     data.setup()
-    data.recordings.walks[:] = [walk if row % 3 else walk.unlabelled() for row, walk in enumerate(data.recordings.walks)]
+    data.recordings.walks[:] = [
+        walk if row % 3 else walk.unlabelled() for row, walk in enumerate(data.recordings.walks)
+    ]
     for fold in make_folds(protocol, data.recordings):
-        unit = (lambda walk: walk.cohort) if protocol in ("loco", "l2co", "cross") else (lambda walk: walk.person)
+        unit = (
+            (lambda walk: walk.cohort)
+            if protocol in ("loco", "l2co", "cross")
+            else (lambda walk: walk.person)
+        )
         assert not set(map(unit, fold.test)) & set(map(unit, fold.unlabelled))
 
 
@@ -172,5 +217,9 @@ def test_real_models_write_grade_and_embed(data, walks):
     assert all(len(text.split()) > 2 and not named_severity(text) for text in written)
     slow, sluggish, other = captions.embedded(["Slow cadence.", "Sluggish pace.", "Raised left foot."])
     assert slow @ sluggish > slow @ other and len(slow) == 384
-    notes = PseudoLabeller(section("pseudo_labels", "local", **small, examples=1), data).label(walks[0], walks[1][:2]).notes
+    notes = (
+        PseudoLabeller(section("pseudo_labels", "local", **small, examples=1), data)
+        .label(walks[0], walks[1][:2])
+        .notes
+    )
     assert notes["labelled"] + notes["unparsed"] == 2

@@ -37,5 +37,7 @@ def test_conflicts_are_trimmed_so_it_is_no_plain_sum():
 
 @pytest.mark.parametrize(("how", "bias"), [("score", 7.0), ("average", 4.0)])
 def test_vectors_are_summed_by_score_and_buffers_always_averaged(how, bias):
-    common, *experts = ({"bias": torch.tensor([value]), "mean": torch.tensor([value])} for value in (1.0, 3.0, 5.0))
+    common, *experts = (
+        {"bias": torch.tensor([value]), "mean": torch.tensor([value])} for value in (1.0, 3.0, 5.0)
+    )
     assert merged(how, common, experts, ["bias"]) == {"bias": bias, "mean": 4.0}

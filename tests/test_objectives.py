@@ -36,10 +36,14 @@ def test_the_bigru_is_torchs_and_padding_does_not_reach_its_state():
 @pytest.mark.parametrize("inputs", [3, 1], ids=["an input each", "a shared input"])
 def test_the_fast_gru_has_the_states_and_gradients_of_torchs(inputs):
     gru = Gru(5, 4).double()
-    x, start, weights = (torch.randn(shape).double().requires_grad_() for shape in [(7, inputs, 5), (3, 4), (7, 3, 4)])
+    x, start, weights = (
+        torch.randn(shape).double().requires_grad_() for shape in [(7, inputs, 5), (3, 4), (7, 3, 4)]
+    )
     results = gru.states(x, start), gru(x.expand(-1, 3, -1), start[None])[0]
     assert_close(*results)
-    assert_close(*(torch.autograd.grad((each * weights).sum(), [x, start, *gru.parameters()]) for each in results))
+    assert_close(
+        *(torch.autograd.grad((each * weights).sum(), [x, start, *gru.parameters()]) for each in results)
+    )
 
 
 @pytest.mark.parametrize("name", ["motionagformer_xs", "potr", "momask"])
@@ -61,7 +65,9 @@ def test_reversal_flips_and_ramps_the_networks_gradient_but_not_the_classifiers(
     reversal, embedding, cohort = Reversal(5, 3), torch.randn(9, 5, requires_grad=True), torch.arange(9) % 3
     wanted = embedding, reversal.classifier[0].weight
     plain = torch.autograd.grad(nn.functional.cross_entropy(reversal.classifier(embedding), cohort), wanted)
-    flipped = torch.autograd.grad(reversal(None, step(embedding=embedding, cohort=cohort, progress=progress)), wanted)
+    flipped = torch.autograd.grad(
+        reversal(None, step(embedding=embedding, cohort=cohort, progress=progress)), wanted
+    )
     assert_close(flipped, (-math.tanh(5 * progress) * plain[0], plain[1]))
 
 
@@ -73,9 +79,15 @@ def test_info_nce_spares_walks_with_the_same_caption():
 
 def test_reconstruction_counts_valid_frames_only():
     network, loss = Network(Tiny(), Neck(6, 0), None, False), Reconstruction(6, 40, 51)
-    x, embedding, mask = torch.randn(2, 40, 17, 3), torch.randn(2, 6), torch.arange(40) < torch.tensor([[30], [9]])
+    x, embedding, mask = (
+        torch.randn(2, 40, 17, 3),
+        torch.randn(2, 6),
+        torch.arange(40) < torch.tensor([[30], [9]]),
+    )
     spoilt = x.masked_fill(~mask[:, :, None, None], 99)
-    assert loss(network, step(x=x, mask=mask, embedding=embedding)) == loss(network, step(x=spoilt, mask=mask, embedding=embedding))
+    assert loss(network, step(x=x, mask=mask, embedding=embedding)) == loss(
+        network, step(x=spoilt, mask=mask, embedding=embedding)
+    )
 
 
 def test_a_calibrated_neck_gives_z_scores():

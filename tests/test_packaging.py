@@ -1,3 +1,4 @@
+import os
 import runpy
 import shutil
 import subprocess
@@ -49,3 +50,31 @@ def test_the_import_rule(file, line, allowed, tmp_path):
     (tmp_path / file).write_text(line)
     breaches = runpy.run_path(str(ROOT / ".ci" / "import_rule.py"))["breaches"]
     assert list(breaches(tmp_path)) == ([] if allowed else [f"{file}:1: {line}"])
+
+
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+def test_once_installed_it_runs_beside_a_users_own_encoders_and_configs(origin, wheel, tmp_path):
+    site, project = tmp_path / "site", tmp_path / "project"
+    source = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    install = ["pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site, source]
+    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    (project / "configs").mkdir(parents=True)
+    (project / "configs" / "config.yaml").write_text("mine: [")
+    for name in ("encoders", "heads", "datamodules"):
+        (project / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    script = (
+        "import sys; from zoo.cli.main import main; "
+        "status = main(['compare', 'encoder=spd', 'data.walks=20']); "
+        "print(status, sys.modules['zoo.encoders.floors'].__file__)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=project,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.stdout.endswith(f"0 {site / 'zoo' / 'encoders' / 'floors.py'}\n"), done.stderr
+    assert (project / "runs" / "study" / "report.html").is_file()

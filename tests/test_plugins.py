@@ -59,7 +59,9 @@ def test_a_new_encoder_passes_its_own_test_and_fits(tmp_path, plugin):
     assert main(["new", "mine", f"out={tmp_path}"]) == 0
     assert main(["new", "mine", f"out={tmp_path}"]) == 2
     assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, check=False).returncode == 0
-    run = zoo.fit("encoder=mine", "head=logistic", "data.walks=80", plugins=tmp_path / "mine.py", out=tmp_path / "run")
+    run = zoo.fit(
+        "encoder=mine", "head=logistic", "data.walks=80", plugins=tmp_path / "mine.py", out=tmp_path / "run"
+    )
     assert run.result["macro_f1"] > run.result["guessing"]["macro_f1"]
 
 
@@ -82,7 +84,9 @@ def test_check_finds_each_breach(result, failure, plugin, capsys):
 def test_editing_a_plugin_invalidates_its_features_and_a_comment_does_not(plugin, tmp_path):
     def encoded(result):
         settings = "encoder=mine", "head=logistic", "data.walks=20", "overwrite=true"
-        return zoo.fit(plugin(ENCODER.format(result)), *settings, out=tmp_path / "run").result["encoded_clips"]
+        return zoo.fit(plugin(ENCODER.format(result)), *settings, out=tmp_path / "run").result[
+            "encoded_clips"
+        ]
 
     first, commented, edited = map(encoded, ["good + 1", "good + 1  # why", "good + 2"])
     assert (commented, edited) == (0, first) and first > 0
@@ -120,6 +124,13 @@ def test_the_example_installs_and_fits_beside_a_broken_package(tmp_path):
     commands = [["list"], ["fit", "encoder=joint_range", "data.walks=20", "out=run"], ["check", "broken"]]
     script = f"from zoo.cli.main import main; print([main(each) for each in {commands}])"
     environment = os.environ | {"PYTHONPATH": str(site)}
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert done.stdout.endswith("[0, 0, 2]\n") and "(plugin)" in done.stdout
     assert "the plugin no_such_module is broken" in done.stderr

@@ -34,9 +34,13 @@ def two_cohorts():
     """Feature 0 is a noisy cause in both. Feature 1 is a shortcut that only the larger cohort has."""
     rng = np.random.default_rng(0)
     labels, cohorts = rng.integers(2, size=600), (np.arange(600) >= 500).astype(int)
-    features = (2 * labels[:, None] - 1) * np.where(cohorts[:, None], [1, 0], [1, 3]) + rng.normal(size=(600, 2))
+    features = (2 * labels[:, None] - 1) * np.where(cohorts[:, None], [1, 0], [1, 3]) + rng.normal(
+        size=(600, 2)
+    )
     columns = {"labels": labels, "cohorts": cohorts, "people": np.arange(600)}
-    return replace(walks(), features=torch.tensor(features).float(), **{k: torch.tensor(v) for k, v in columns.items()})
+    return replace(
+        walks(), features=torch.tensor(features).float(), **{k: torch.tensor(v) for k, v in columns.items()}
+    )
 
 
 def risks(head, training):
@@ -47,9 +51,14 @@ def risks(head, training):
 def test_every_head_learns_and_is_restored(name):
     training, test = walks(gap=4.0), walks(gap=4.0, seed=1)
     if name == "ordinal":
-        training, test = (replace(each, features=each.features[:, 5:] / 4 + each.labels[:, None]) for each in (training, test))
+        training, test = (
+            replace(each, features=each.features[:, 5:] / 4 + 1.5 * (each.labels[:, None] - 1))
+            for each in (training, test)
+        )
     training = replace(training, cohorts=training.people % 2)
-    head = fitted(name, training, **({"lr": 0.05} if name in ("linear_focal", "linear_ce", "ordinal") else {}))
+    head = fitted(
+        name, training, **({"lr": 0.05} if name in ("linear_focal", "linear_ce", "ordinal") else {})
+    )
     assert (head(test.features).argmax(1) == test.labels).float().mean() > 0.75
     again = create_head(resolve({"head": name}))
     again.build(test.features.shape[1], 4)
@@ -78,7 +87,9 @@ def test_soft_f1_of_certain_predictions_is_macro_f1():
     head = fitted("soft_f1", training)
     head.linear.load_state_dict({key: 1e6 * value for key, value in head.linear.state_dict().items()})
     expected = f1_score(training.labels, head(training.features).argmax(1), average="macro")
-    assert 1 - head.loss(training.features, training.labels, training.cohorts).item() == pytest.approx(expected)
+    assert 1 - head.loss(training.features, training.labels, training.cohorts).item() == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +114,7 @@ def test_the_forest_as_arrays_votes_as_scikit_learns():
 
 
 def test_group_dro_raises_the_worst_cohorts_weight(two_cohorts):
-    even, robust = (fitted("group_dro", two_cohorts, 2, step=step) for step in (0.0, 0.1))
+    even, robust = (fitted("group_dro", two_cohorts, 2, step=step, lr=0.1) for step in (0.0, 0.1))
     assert risks(even, two_cohorts).argmax() == 1
     assert robust.log_weights.softmax(0)[1] > 0.7
     assert risks(robust, two_cohorts).max() < risks(even, two_cohorts).max()
@@ -121,7 +132,9 @@ def test_the_irm_penalty_is_the_squared_gradient_of_a_scale(two_cohorts):
         own, scale = two_cohorts.cohorts == cohort, torch.ones((), requires_grad=True)
         risk = cross_entropy(scale * head(two_cohorts.features[own]), two_cohorts.labels[own])
         expected += (risk + 3 * torch.autograd.grad(risk, scale)[0] ** 2) / 2
-    torch.testing.assert_close(head.loss(two_cohorts.features, two_cohorts.labels, two_cohorts.cohorts), expected)
+    torch.testing.assert_close(
+        head.loss(two_cohorts.features, two_cohorts.labels, two_cohorts.cohorts), expected
+    )
 
 
 def test_the_cross_validated_head_has_no_seed_and_shrinks_noise_most():

@@ -69,7 +69,9 @@ def test_a_stage_reads_no_more_than_its_scope_says(name, rng):
     assert made.scope == ("transductive" if reach[1] else "grouped" if reach[0] else "per walk")
 
 
-@pytest.mark.parametrize("name", [name for name, about in STAGES.catalogue.items() if "trans" in about["scope"]])
+@pytest.mark.parametrize(
+    "name", [name for name, about in STAGES.catalogue.items() if "trans" in about["scope"]]
+)
 def test_one_patient_is_too_few_for_a_transductive_stage(name, rng):
     features, posteriors = rng.normal(size=(24, 3)), rng.dirichlet(np.ones(4), 24)
     made, patient = fitted(name, features, np.arange(24) % 4, posteriors), evidence(features[:5], [0] * 5)
@@ -95,7 +97,9 @@ def test_an_operating_point_that_collapses_is_not_used():
 )
 def test_aggregators(aggregator, expected):
     posteriors = np.array([[0.9, 0.1], [0.7, 0.3], [0.5, 0.5], [0.1, 0.9]])
-    shared = stage("subject_mean", aggregator=aggregator).posteriors(posteriors, evidence(posteriors, [0] * 4))
+    shared = stage("subject_mean", aggregator=aggregator).posteriors(
+        posteriors, evidence(posteriors, [0] * 4)
+    )
     np.testing.assert_allclose(shared, [np.divide(expected, sum(expected))] * 4)
 
 
@@ -116,7 +120,9 @@ def test_partial_pooling_trusts_the_level_at_which_labels_are_constant(walks_ali
 
 
 def shifted(rng, n=400):
-    return rng.normal(size=(n, 3)) @ rng.normal(size=(3, 3)), rng.exponential(size=(n, 3)) @ rng.normal(size=(3, 3)) + 5
+    return rng.normal(size=(n, 3)) @ rng.normal(size=(3, 3)), rng.exponential(size=(n, 3)) @ rng.normal(
+        size=(3, 3)
+    ) + 5
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def test_lora_saves_only_adapters_and_leaves_the_encoder_as_it_was(tmp_path):
     method, model, _ = trained(tmp_path, adapt="lora", **{"adapt.epochs": 2})
     saved = {key: tensor for key, tensor in model.state().items() if key.startswith("network.encoder.")}
     assert len(saved) == 2 and all("lora_" in key and tensor.any() for key, tensor in saved.items())
-    now = {key.replace(".base_layer", ""): tensor for key, tensor in model.network.encoder.state_dict().items()}
+    now = {
+        key.replace(".base_layer", ""): tensor for key, tensor in model.network.encoder.state_dict().items()
+    }
     assert all(now[key].equal(tensor) for key, tensor in zoo.create_encoder("tiny").state_dict().items())
 
 
@@ -60,7 +62,12 @@ def test_a_tiny_batch_can_be_overfitted(tmp_path):
 
 
 def test_an_interrupted_run_goes_on_from_its_epoch_to_the_same_numbers(tmp_path, monkeypatch):
-    settings = BRIEF | {"adapt": "finetune", "adapt.epochs": 4, "adapt.batch_size": 4, "head.class_weights": True}
+    settings = BRIEF | {
+        "adapt": "finetune",
+        "adapt.epochs": 4,
+        "adapt.batch_size": 4,
+        "head.class_weights": True,
+    }
     whole, epochs, start = zoo.fit(**settings, out=tmp_path / "whole"), [], Learner.on_train_epoch_start
 
     def counted(learner):
@@ -96,7 +103,10 @@ def test_the_third_place_system_has_its_size_and_all_its_parts(tmp_path, stand_i
     assert run.result["n_parameters"] == 637_064
     assert "model-labelled training walks" in run.result["marks"]
     plain, aligned = run.result["fits"][0]["members"]
-    assert aligned["curves"].keys() - plain["curves"].keys() == {"alignment"} and "reconstruction" in plain["curves"]
+    assert (
+        aligned["curves"].keys() - plain["curves"].keys() == {"alignment"}
+        and "reconstruction" in plain["curves"]
+    )
     assert len(plain["experts"]) > 1 and plain["pseudo_labels"]["labelled"] > 0
     assert aligned["retrieval"]["walks"] == (run.predictions.fold == run.result["fits"][0]["fold"]).sum()
     assert len(run.predictions) == len(read_demo(30).labelled)

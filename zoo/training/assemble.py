@@ -38,4 +38,5 @@ def _create_member(config: Config, data: Data, workspace: Path | None) -> Method
 
 
 def create_frozen(config: Config, data: Data) -> FrozenFeatures:
-    return FrozenFeatures(create_encoder(config, data), data, choose_device(config["trainer"]["accelerator"]))
+    device = choose_device(config["trainer"]["accelerator"])
+    return FrozenFeatures(create_encoder(config, data), data, device, config["precision"])

@@ -13,15 +13,16 @@ from zoo.errors import ZooError
 from zoo.motion.walk import Walk
 from zoo.runs.cache import FeatureCache
 from zoo.training.inference import encode
+from zoo.training.precision import choose_precision, in_precision
 from zoo.training.statistics import InputStatistics, feed
 
 
 class FrozenFeatures:
-    def __init__(self, encoder: LoadedEncoder, data: Data, device: torch.device) -> None:
+    def __init__(self, encoder: LoadedEncoder, data: Data, device: torch.device, precision: str) -> None:
         self.encoder = encoder
         self.data = data
         self.device = device
-        self.precision = "float32"
+        self.precision = choose_precision(precision, encoder.module, device)
         self.cache = FeatureCache(encoder, self.precision)
         self.statistics: InputStatistics | None = None
         self.encoded: list[int] = []
@@ -79,7 +80,9 @@ class FrozenFeatures:
 
         total = sum(count for _, count in missing.values())
         with progress(f"Encoding with {self.encoder.name}", total) as advance:
-            results = encode(self.encoder.module, remade(), self.device, advance)
+            results = encode(
+                in_precision(self.precision, self.encoder.module), remade(), self.device, advance
+            )
             for (key, (walk, _)), features in zip(missing.items(), results, strict=True):
                 if not np.isfinite(features).all():
                     raise ZooError(

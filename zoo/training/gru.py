@@ -32,7 +32,9 @@ class _Recurrence(torch.autograd.Function):
         # These become the reset gate, the update gate, and the last state's share of the candidate.
         gates = torch.cat([driven[..., :-width], torch.zeros_like(states[1:])], dim=2).add_(bias)
         candidates, matrix = driven[..., -width:].clone(), weight.T.contiguous()
-        steps = zip(states, states[1:], candidates, gates, gates[..., :-width], *gates.chunk(3, 2), strict=False)
+        steps = zip(
+            states, states[1:], candidates, gates, gates[..., :-width], *gates.chunk(3, 2), strict=False
+        )
         for before, after, candidate, all_three, both, reset, update, recalled in steps:
             all_three.addmm_(before, matrix)
             both.sigmoid_()

@@ -1,0 +1,30 @@
+"""What averaging gains or loses on simulated people whose severity changes between visits."""
+
+import tempfile
+
+from zoo.config import resolve
+from zoo.console import quietly
+from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled
+from zoo.motion.classes import Classes
+from zoo.runs.execute import execute
+from zoo.runs.workbench import Workbench
+
+BASELINES = ("argmax", "subject_mean")
+SETTINGS = {"encoder": "gait_parameters", "head": "logistic", "data.walks": 1000}
+
+if __name__ == "__main__":
+    bench = Workbench()
+    with tempfile.TemporaryDirectory() as folder, quietly():
+        runs = {
+            name: execute(resolve(SETTINGS | {"decide": name, "out": f"{folder}/{name}"}), bench)
+            for name in (*BASELINES, "visit_mean", "partial_pooling")
+        }
+        draws = {name: resampled(run.predictions, Classes()) for name, run in runs.items()}
+    print("accuracy ceilings:", runs["argmax"].result["grouping_ceilings"])
+    for name, run in runs.items():
+        score, freedom = run.result["macro_f1"], degrees_of_freedom(run.predictions)
+        gains = (
+            f"{score - runs[other].result['macro_f1']:+.3f} ± {margin(draws[name] - draws[other], freedom):.3f} on {other}"
+            for other in BASELINES
+        )
+        print(f"{name}: macro-F1 {score:.3f}, {', '.join(gains)}")

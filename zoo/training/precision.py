@@ -1,0 +1,32 @@
+"""The fast path: an encoder's large matrix products in bfloat16, and all else in float32."""
+
+import copy
+import re
+
+import torch
+from torch import nn
+
+from zoo.encoder import Encoder
+
+
+def choose_precision(wanted: str, encoder: Encoder, device: torch.device) -> str:
+    is_allowed = wanted == "auto" and encoder.bfloat16_layers is not None
+    return "bfloat16" if is_allowed and has_bfloat16(device) else "float32"
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Elsewhere torch emulates it, which is several times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def in_precision(precision: str, encoder: Encoder) -> Encoder:
+    """For bfloat16, a copy. Residual sums stay float32, since that is what they are added to."""
+    if precision == "float32":
+        return encoder
+    fast = copy.deepcopy(encoder)
+    for name, layer in fast.named_modules():
+        if isinstance(layer, nn.Linear) and re.fullmatch(str(encoder.bfloat16_layers), name):
+            layer.bfloat16().register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
+    return fast
