@@ -23,8 +23,7 @@ if __name__ == "__main__":
     print("accuracy ceilings:", runs["argmax"].result["grouping_ceilings"])
     for name, run in runs.items():
         score, freedom = run.result["macro_f1"], degrees_of_freedom(run.predictions)
-        gains = (
-            f"{score - runs[other].result['macro_f1']:+.3f} ± {margin(draws[name] - draws[other], freedom):.3f} on {other}"
-            for other in BASELINES
-        )
-        print(f"{name}: macro-F1 {score:.3f}, {', '.join(gains)}")
+        print(f"{name}: macro-F1 {score:.3f}")
+        for other in BASELINES:
+            gain, half = score - runs[other].result["macro_f1"], margin(draws[name] - draws[other], freedom)
+            print(f"  {gain:+.3f} ± {half:.3f} on {other}")

@@ -38,7 +38,7 @@ def walks(data):
 
 
 class Completions(BaseHTTPRequestHandler):
-    """Gives the server's `replies` in turn, and then the last for ever: a text, a status, or None to stall."""
+    """Gives the server's `replies` in turn, then the last for ever: a text, a status, or None to stall."""
 
     def do_POST(self):
         server = self.server

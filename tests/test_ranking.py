@@ -14,7 +14,7 @@ WALKS = 4
 
 
 def study(rng, noises, people=48):
-    """Methods that all find the same people hard, and that each repeat their own error on a person's walks."""
+    """Methods that all find the same people hard, and each repeat their own error on a person's walks."""
     person = np.arange(people).repeat(WALKS)
     label = rng.choice(4, people, p=[0.35, 0.3, 0.25, 0.1])[person]
     seen = label + rng.normal(0, 0.4, people)[person]

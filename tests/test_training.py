@@ -45,7 +45,7 @@ def test_the_loss_falls_and_the_saved_state_restores_the_model(adapt, tmp_path):
 
 
 def test_lora_saves_only_adapters_and_leaves_the_encoder_as_it_was(tmp_path):
-    method, model, _ = trained(tmp_path, adapt="lora", **{"adapt.epochs": 2})
+    _, model, _ = trained(tmp_path, adapt="lora", **{"adapt.epochs": 2})
     saved = {key: tensor for key, tensor in model.state().items() if key.startswith("network.encoder.")}
     assert len(saved) == 2 and all("lora_" in key and tensor.any() for key, tensor in saved.items())
     now = {

@@ -1,4 +1,4 @@
-"""A GRU that trains faster on a CPU, where torch's spends most of its time on the bookkeeping of each step."""
+"""A GRU that trains faster on a CPU, where torch's spends most of its time on each step's bookkeeping."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ class _Recurrence(torch.autograd.Function):
     def backward(ctx: Any, *from_outputs: Tensor) -> tuple[Tensor, ...]:
         states, gates, candidates, weight = ctx.saved_tensors
         (reset, update, recalled), before = gates.chunk(3, 2), states[:-1]
-        # How each step's state changes with its candidate, and with the three parts of `gates`, before squashing.
+        # How a state changes with its candidate and with the three parts of `gates`, before squashing.
         by_candidate = (1 - update) * (1 - candidates.square())
         by_recalled = by_candidate * reset
         by_update = (before - candidates) * update * (1 - update)
