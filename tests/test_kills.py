@@ -1,5 +1,6 @@
 """Real processes, killed outright or run side by side."""
 
+import functools
 import itertools
 import multiprocessing
 import os
@@ -36,6 +37,7 @@ def command(arguments, cache, fatal=None, call=0):
         owner, calls = pkgutil.resolve_name(place), itertools.count(1)
         original = getattr(owner, name)
 
+        @functools.wraps(original)
         def counted(*arguments, **keywords):
             if next(calls) == call:
                 os.kill(os.getpid(), signal.SIGKILL)
