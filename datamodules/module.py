@@ -22,6 +22,8 @@ from .motion import Motion
 from .representations import REPRESENTATIONS
 from .sources import read_configured, read_source
 
+KEPT_BYTES = 2**28
+
 
 class GaitDataModule(LightningDataModule):
     """Implements `zoo.data.Data`, where its methods are described."""
@@ -38,6 +40,8 @@ class GaitDataModule(LightningDataModule):
         self.train_walks: Sequence[Walk] = ()
         self.test_walks: Sequence[Walk] = ()
         self.batch_size = 1
+        self._made: dict[tuple[str, Input, tuple[str, ...]], list[Clips]] = {}
+        self._made_bytes = 0
 
     def setup(self, stage: str | None = None) -> None:
         if self.recordings.walks:
@@ -66,6 +70,17 @@ class GaitDataModule(LightningDataModule):
                 )
 
     def clips(self, walk: Walk, wanted: Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
+        """Every fold and seed asks for the same clips, so the first `KEPT_BYTES` of them are kept."""
+        key = walk.digest, wanted, tuple(views)
+        if key in self._made:
+            return self._made[key]
+        made = self._make_clips(walk, wanted, views)
+        self._made_bytes += sum(clips.x.nbytes for clips in made)
+        if self._made_bytes <= KEPT_BYTES:
+            self._made[key] = made
+        return made
+
+    def _make_clips(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
         representation = REPRESENTATIONS[wanted.representation]
         motion = Motion.of(walk, self.body, representation.skeleton)
         if representation.needs == "SMPL" and walk.pose is not None:

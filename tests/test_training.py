@@ -32,10 +32,21 @@ def trained(folder, **settings):
 
 
 @pytest.mark.parametrize("adapt", ADAPTS)
-def test_the_loss_falls_and_the_saved_state_restores_the_model(adapt, tmp_path):
-    settings = {"adapt": adapt, "adapt.epochs": 12, "adapt.lr": 0.01, "adapt.head_lr": 0.01}
-    method, model, fold = trained(tmp_path, **settings)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        pytest.param({"adapt.epochs": 12, "adapt.lr": 0.01, "adapt.head_lr": 0.01}, id="tiny"),
+        pytest.param(
+            {"encoder": "motionagformer_xs", "adapt.epochs": 6, "data.max_clips": 1},
+            id="xs",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_the_loss_falls_and_the_saved_state_restores_the_model(settings, adapt, tmp_path):
+    method, model, fold = trained(tmp_path, adapt=adapt, **settings)
     for name, curve in model.notes(fold.test)["curves"].items():
+        print(adapt, name, curve)
         assert name == "reversal" or curve[-1] < curve[0], name
     state = safetensors.torch.load(safetensors.torch.save(model.state()))
     restored = create_method(method.config, method.data).restore(state)

@@ -32,6 +32,7 @@ def run(arguments: list[str]) -> None:
 
     config, result = finished.config, finished.result
     choice = [f"{key}={config[key]['name']}" for key in ("encoder", "head")]
+    choice = [f"experiment={config['experiment']}"] * bool(config["experiment"]) + choice
     print_scores(result, f"{' '.join(choice)} protocol={result['protocol']}", results)
     lines = [
         f"\nEncoded {result['encoded_clips']} clips; took {result['seconds']:.0f} s. Saved to {finished.path}"

@@ -1,6 +1,7 @@
 """One run's scores, for the terminal."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from rich.console import Console
@@ -76,7 +77,23 @@ def _overall(result: Mapping[str, Any]) -> str:
                 **found
             )
         )
-    return "\n".join(lines)
+    return "\n".join(lines + _of_language(result.get("fits", [])))
+
+
+def _of_language(fits: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Means over folds, seeds and ensemble members."""
+    notes, lines = [member for fit in fits for member in fit.get("members", [fit])], []
+    if counts := [each["pseudo_labels"]["labelled"] for each in notes if "pseudo_labels" in each]:
+        lines.append(f"{fmean(counts):.0f} model-labelled walks joined each training")
+    if found := [each["retrieval"] for each in notes if "retrieval" in each]:
+        hits, chance = (
+            fmean(each["top_5"] for each in found),
+            fmean(each["chance"]["top_5"] for each in found),
+        )
+        lines.append(
+            f"{hits:.0%} of held-out walks find their caption in the first five; chance is {chance:.0%}"
+        )
+    return lines
 
 
 def _confusion(result: Mapping[str, Any]) -> Table:

@@ -30,7 +30,8 @@ class _Recurrence(torch.autograd.Function):
         states = start.new_empty(len(driven) + 1, *start.shape)
         states[0] = start
         # These become the reset gate, the update gate, and the last state's share of the candidate.
-        gates = torch.cat([driven[..., :-width], torch.zeros_like(states[1:])], dim=2).add_(bias)
+        gates = driven + bias
+        gates[..., -width:] = bias[-width:]
         candidates, matrix = driven[..., -width:].clone(), weight.T.contiguous()
         steps = zip(
             states, states[1:], candidates, gates, gates[..., :-width], *gates.chunk(3, 2), strict=False
@@ -47,15 +48,18 @@ class _Recurrence(torch.autograd.Function):
         states, gates, candidates, weight = ctx.saved_tensors
         (reset, update, recalled), before = gates.chunk(3, 2), states[:-1]
         # How a state changes with its candidate and with the three parts of `gates`, before squashing.
-        by_candidate = (1 - update) * (1 - candidates.square())
-        by_recalled = by_candidate * reset
-        by_update = (before - candidates) * update * (1 - update)
-        to_gates = torch.stack([by_recalled * recalled * (1 - reset), by_update, by_recalled], dim=2)
+        # In place, since fresh memory costs more than the arithmetic.
+        to_gates, renewed = torch.empty_like(gates).unflatten(2, (3, -1)), 1 - update
+        by_reset, by_update, by_recalled = to_gates.unbind(2)
+        torch.sub(before, candidates, out=by_update).mul_(update).mul_(renewed)
+        by_candidate = renewed.addcmul_(renewed, torch.square(candidates, out=by_reset), value=-1)
+        torch.mul(by_candidate, reset, out=by_recalled)
+        torch.mul(by_recalled, recalled, out=by_reset).addcmul_(by_reset, reset, value=-1)
         to_states = torch.cat([torch.zeros_like(states[:1]), from_outputs[0]])
         steps = zip(to_states, to_states[1:], to_gates, update, strict=False)
         for earlier, later, parts, kept in reversed(list(steps)):
             earlier.addcmul_(later, kept).addmm_(parts.mul_(later[:, None]).flatten(1), weight)
         rows = to_gates.flatten(2).flatten(0, 1)
         to_weight, to_bias = rows.T @ before.flatten(0, 1), rows.sum(0)
-        to_gates[:, :, 2] = to_states[1:] * by_candidate
+        torch.mul(to_states[1:], by_candidate, out=by_recalled)  # its place now serves the candidate's input
         return to_gates.flatten(2), to_states[0], to_weight, to_bias
