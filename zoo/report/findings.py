@@ -2,14 +2,18 @@
 
 from zoo.report.leaderboard import GAIT_SPEED, Board, Entry
 
+MOST_NAMED = 4
+
 
 def verdict(board: Board) -> str:
     leader, *others = board.entries
-    text = f"{leader.name} has the highest macro-F1, {leader.result['macro_f1']:.3f}. "
+    marks = f" ({', '.join(own)})" if (own := board.own_marks(leader)) else ""
+    text = f"{leader.name}{marks} has the highest macro-F1, {leader.result['macro_f1']:.3f}. "
     if any(entry.margin is None for entry in others):
         return text + "There are too few people to say whether any difference is real."
     if tied := [entry for entry in others if entry.verdict == "tie"]:
-        text += f"On these people it cannot be told apart from {_listed(tied)}."
+        rivals = _listed(tied) if len(tied) <= MOST_NAMED else f"{len(tied)} of the {len(others)} others"
+        text += f"On these people it cannot be told apart from {rivals}."
     else:
         text += "It is ahead of every other entry by more than the choice of people explains."
     if leader.name == GAIT_SPEED:
