@@ -72,13 +72,9 @@ def test_a_tiny_batch_can_be_overfitted(tmp_path):
     assert grades.tolist() == method.data.classes.indices(fold.train).tolist()
 
 
-def test_an_interrupted_run_goes_on_from_its_epoch_to_the_same_numbers(tmp_path, monkeypatch):
-    settings = BRIEF | {
-        "adapt": "finetune",
-        "adapt.epochs": 4,
-        "adapt.batch_size": 4,
-        "head.class_weights": True,
-    }
+@pytest.mark.parametrize("head", [{"head.class_weights": True}, {"head": "group_dro"}], ids=["tally", "dro"])
+def test_an_interrupted_run_goes_on_from_its_epoch_to_the_same_numbers(head, tmp_path, monkeypatch):
+    settings = BRIEF | head | {"adapt": "finetune", "adapt.epochs": 4, "adapt.batch_size": 4}
     whole, epochs, start = zoo.fit(**settings, out=tmp_path / "whole"), [], Learner.on_train_epoch_start
 
     def counted(learner):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +21,7 @@ from zoo.runs.shards import encode_shard, frozen_members
 from zoo.runs.study import run_cell
 from zoo.runs.workbench import Workbench, fitting_key
 
-POLL_SECONDS = 1
+POLL_SECONDS = 3
 
 
 def launch(configs: Sequence[Config], folder: Path, is_study: bool) -> dict[str, str]:
@@ -88,7 +89,7 @@ def _run_array(
             waiting = list(jobs)
             while waiting:
                 time.sleep(POLL_SECONDS)
-                left = [job for job in waiting if not job.done()]
+                left = _unfinished(waiting, executor.cluster)
                 advance(len(waiting) - len(left))
                 waiting = left
     except KeyboardInterrupt:
@@ -98,9 +99,18 @@ def _run_array(
     return [
         json.loads(file.read_text(encoding="utf-8"))
         if file.is_file()
-        else f"job {job.job_id} ended without a result ({job.state}); see {job.paths.stderr}"
+        else f"job {job.job_id} ended without a result; see {job.paths.stderr}"
         for job, file in zip(jobs, files, strict=True)
     ]
+
+
+def _unfinished(jobs: list[submitit.Job], cluster: str) -> list[submitit.Job]:
+    """submitit asks Slurm's accounting, and on a cluster without it would wait for a killed job for ever."""
+    if cluster == "local":
+        return [job for job in jobs if not job.done()]
+    command = ["squeue", "--me", "--noheader", "--array", "--format=%i"]
+    queue = subprocess.run(command, capture_output=True, text=True, check=False)
+    return [job for job in jobs if queue.returncode or job.job_id in queue.stdout.split()]
 
 
 def _work(plugins: list[str], cache: Path, task: Callable[[], Any], outcome: Path) -> None:

@@ -110,8 +110,9 @@ class Learner(LightningModule):
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.curves = state["curves"]
-        for name, buffer in self.network.head.named_buffers():
-            buffer.copy_(state["tallies"][name])
+        for name, tally in state["tallies"].items():  # a tally may have grown since the head was built
+            owner, _, leaf = name.rpartition(".")
+            setattr(self.network.head.get_submodule(owner), leaf, tally.to(self.device))
 
     def _step(self, batches: dict[str, Batch]) -> Step:
         x, mask, _, label, walk = batches[MAIN]

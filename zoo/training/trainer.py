@@ -1,6 +1,7 @@
 """Running a learner on Lightning's Trainer: quietly, resumably, and on the user's devices."""
 
 import inspect
+import io
 import logging
 import signal
 import warnings
@@ -81,8 +82,9 @@ class _SafeCheckpoints(CheckpointIO):
     """Never half-written, and read without running code."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with atomic(Path(path)) as partial, partial.open("wb") as file:
-            torch.save(checkpoint, file)
+        torch.save(checkpoint, content := io.BytesIO())  # torch's own writer would disguise a full disk
+        with atomic(Path(path)) as partial:
+            partial.write_bytes(content.getbuffer())
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
         return torch.load(path, map_location="cpu", weights_only=True)
