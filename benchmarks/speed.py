@@ -64,9 +64,9 @@ def features(name: str) -> None:
         found["own"] = torch.from_numpy(np.stack([*encode(fast, walks, device, lambda _: None)]))
 
     side_by_side(f"{name}, {count} clips, {precision} on {device}", plain, own)
-    raw, centred = (
-        cosine_similarity(*(each - share * each.mean(0) for each in found.values())).min() for share in (0, 1)
-    )
+    exact, quick = found["plain"], found["own"]
+    raw = cosine_similarity(exact, quick).min()
+    centred = cosine_similarity(exact - exact.mean(0), quick - quick.mean(0)).min()
     print(f"  least cosine to plain float32: {raw:.6f}; without the mean, {centred:.6f}")
 
 
