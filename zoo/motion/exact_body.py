@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from smplx.lbs import lbs
+from smplx.lbs import batch_rigid_transform, batch_rodrigues
 
 from zoo.errors import ZooError
 from zoo.files.download import fetch
@@ -36,26 +36,28 @@ class ExactBody(Body):
         self.digest = hashlib.sha256((file_digest(path) + file_digest(regressor_path)).encode()).hexdigest()
         self.pelvis = rest_joints[0]
 
-        # lbs finds its joints among the vertices that it is given, so the rest joints go first, as 24 more.
         used = np.flatnonzero(regressor.any(axis=0))
-        vertices = np.concatenate([rest_joints, model.v_template[used]])
-        posedirs = np.concatenate([np.zeros((24, 3, 207)), model.posedirs[used]])
-        self._regressor = regressor[:, used]
-        self._mesh = {
-            "v_template": _tensor(vertices),
-            "shapedirs": _tensor(np.zeros((len(vertices), 3, 1))),
-            "posedirs": _tensor(posedirs.reshape(-1, 207).T),
-            "J_regressor": _tensor(np.eye(24, len(vertices))),
-            "lbs_weights": _tensor(np.concatenate([np.eye(24), model.weights[used]])),
-            "parents": torch.tensor(SMPL_PARENTS),
-        }
+        self._regressor = _tensor(regressor[:, used])
+        self._rest_joints, self._template = _tensor(rest_joints), _tensor(model.v_template[used])
+        self._posedirs = _tensor(model.posedirs[used].reshape(-1, 207).T)
+        self._weights = _tensor(model.weights[used])
 
     def _joints(self, pose: np.ndarray, trans: np.ndarray, skeleton: str) -> np.ndarray:
-        vertices, joints = lbs(_tensor(np.zeros((len(pose), 1))), _tensor(pose), **self._mesh)
+        frames = len(pose)
+        rotations = batch_rodrigues(_tensor(pose).reshape(-1, 3)).reshape(frames, 24, 3, 3)
+        rest = self._rest_joints.expand(frames, -1, -1)
+        joints, moves = batch_rigid_transform(rotations, rest, torch.tensor(SMPL_PARENTS))
         if skeleton == "smpl24":
             return joints.numpy() + trans[:, None]
+        bulges = (rotations[:, 1:] - torch.eye(3)).flatten(1) @ self._posedirs
+        points = (self._template + bulges.reshape(frames, -1, 3)).mT.contiguous()
+        # smplx's own skinning makes a tiny matrix product for each vertex, which takes most of its time.
+        blended = moves[:, :, :3].permute(3, 0, 2, 1).contiguous() @ self._weights.T  # (4, T, 3, V)
+        vertices = blended[3]
+        for axis in range(3):
+            vertices.addcmul_(blended[axis], points[:, None, axis])
         # Moved before regressing, as the full mesh is: the regressor's rows need not sum to exactly 1.
-        return self._regressor @ (vertices.numpy()[:, 24:] + trans[:, None])
+        return (vertices.add_(_tensor(trans)[..., None]) @ self._regressor.T).mT.numpy()
 
 
 def _tensor(array: np.ndarray) -> torch.Tensor:

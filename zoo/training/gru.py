@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+VANISHED = 1e-20  # a gradient that fades further turns subnormal, which is very slow to compute with
+
 
 class Gru(nn.GRU):
     """One layer in one direction, with torch's parameters and results."""
@@ -59,6 +61,7 @@ class _Recurrence(torch.autograd.Function):
         steps = zip(to_states, to_states[1:], to_gates, update, strict=False)
         for earlier, later, parts, kept in reversed(list(steps)):
             earlier.addcmul_(later, kept).addmm_(parts.mul_(later[:, None]).flatten(1), weight)
+            torch.hardshrink(earlier, VANISHED, out=earlier)
         rows = to_gates.flatten(2).flatten(0, 1)
         to_weight, to_bias = rows.T @ before.flatten(0, 1), rows.sum(0)
         torch.mul(to_states[1:], by_candidate, out=by_recalled)  # its place now serves the candidate's input
