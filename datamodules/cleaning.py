@@ -8,7 +8,8 @@ from zoo.motion.skeletons import Skeleton
 
 from .landmarks import FOOT, FOOT_SPEED, bridged, middle, pair, seen, trunk_lengths
 from .leg_swaps import mend_leg_swaps
-from .trimming import require_length, walking_frames
+from .timing import require_length
+from .trimming import walking_frames
 
 _BONE_RANGE = (0.6, 1.5)  # of its usual length
 _REACH = 4.0  # trunk lengths from the knees to any joint

@@ -15,6 +15,7 @@ from .manifest_table import Row, read_table
 from .orientation import METRES, check_smpl, in_picture, in_world, towards_plus_x
 from .recording_files import Recording, read_recording
 from .smpl_records import smpl_walk, to_y_up
+from .timing import require_rate
 
 
 def read_manifest(path: str | Path, body: Body) -> Recordings:
@@ -40,8 +41,7 @@ def _walk(row: Row, table: Path, body: Body) -> Walk:
     if skeleton is None or fps is None:
         column = "skeleton" if skeleton is None else "fps"
         raise ZooError(f"{table}, row {row.number}: {column} is needed, as {row.path} does not hold it")
-    if not 2 <= fps <= 10_000:
-        raise UnusableWalk(f"its fps is {fps:g}, which is no frame rate for a walk")
+    require_rate(fps)
     if recording.fps and abs(fps - recording.fps) > 0.02 * fps:
         warn(f"{table}, row {row.number}: fps {fps:g} is used, though {row.path} says {recording.fps:g}")
     if skeleton == "smpl":

@@ -10,8 +10,7 @@ from zoo.motion.axes import rotation_to_y_up
 from zoo.motion.body import Body
 from zoo.motion.walk import Walk
 
-MIN_SECONDS = 0.5
-MAX_GAP_SECONDS = 0.5  # about one step: bridging more would invent gait
+from .timing import MAX_GAP_SECONDS, require_length, require_rate
 
 # Joints in a pose, and how many of the first are SMPL's. SMPL-H (AMASS) and SMPL-X go on to fingers and face.
 _BODY_JOINTS = {24: 24, 22: 22, 52: 22, 55: 22}
@@ -29,7 +28,7 @@ def smpl_walk(
     pose, trans = _body_pose(pose), _numbers(trans, "trans")
     if trans.shape != (len(pose), 3):
         raise UnusableWalk(f"trans has the shape {trans.shape}, but its pose needs {(len(pose), 3)}")
-    _require_length(len(pose), rate, "it has")
+    require_length(len(pose), rate, "it has")
 
     present = np.flatnonzero(np.isfinite(pose).all(axis=(1, 2)) & np.isfinite(trans).all(axis=1))
     if 2 * len(present) < len(pose):
@@ -38,7 +37,7 @@ def smpl_walk(
         )
     stretches = np.split(present, 1 + np.flatnonzero(np.diff(present) - 1 > MAX_GAP_SECONDS * rate))
     kept = max(stretches, key=len)
-    _require_length(kept[-1] - kept[0] + 1, rate, "its longest stretch without a long gap has")
+    require_length(kept[-1] - kept[0] + 1, rate, "its longest stretch without a long gap has")
     if len(stretches) > 1:
         warn(
             f"walk {cohort}/{subject}/{name} has a gap of over {MAX_GAP_SECONDS} s; "
@@ -71,8 +70,7 @@ def _frame_rate(fps: Any) -> float:
         rate = float(np.asarray(fps).item())
     except (TypeError, ValueError):
         raise UnusableWalk(f"its fps is {fps!r:.40}, not a number") from None
-    if not 2 <= rate <= 10_000:
-        raise UnusableWalk(f"its fps is {rate:g}, which is no frame rate for a walk")
+    require_rate(rate)
     return rate
 
 
@@ -96,12 +94,6 @@ def _body_pose(values: Any) -> np.ndarray:
         if pose.shape[1:] in ((3 * n_joints,), (n_joints, 3)):
             return np.pad(pose.reshape(-1, n_joints, 3)[:, :n_body], ((0, 0), (0, 24 - n_body), (0, 0)))
     raise UnusableWalk(f"pose has the shape {pose.shape}, not (T, 72), (T, 24, 3), (T, 66) or (T, 156)")
-
-
-def _require_length(n_frames: int, fps: float, subject: str) -> None:
-    if n_frames < max(2, MIN_SECONDS * fps):
-        frames = "1 frame" if n_frames == 1 else f"{n_frames} frames"
-        raise UnusableWalk(f"too short: {subject} {frames} at {fps:g} fps, and a walk needs {MIN_SECONDS} s")
 
 
 def _bridge(pose: np.ndarray, trans: np.ndarray, present: np.ndarray) -> None:

@@ -6,7 +6,7 @@ from zoo.errors import UnusableWalk, warn
 from zoo.motion.skeletons import Skeleton
 
 from .landmarks import FOOT_SPEED, middle, pair, seen, trunk_lengths
-from .smpl_records import MAX_GAP_SECONDS, MIN_SECONDS
+from .timing import MAX_GAP_SECONDS, MIN_SECONDS, require_length
 
 _HALF_STRIDE = 0.8
 _TURNED_BACK = 2.0
@@ -38,12 +38,6 @@ def walking_frames(
     if lost > MIN_SECONDS * fps:
         warn(f"walk {walk} {cause}; only frames {whole[0]} to {whole[-1]} of its {len(points)} are used")
     return slice(whole[0], whole[-1] + 1)
-
-
-def require_length(count: int, fps: float, what: str) -> None:
-    if count < max(2, MIN_SECONDS * fps):
-        frames = "1 frame" if count == 1 else f"{count} frames"
-        raise UnusableWalk(f"too short: {what} {frames} at {fps:g} fps, and a walk needs {MIN_SECONDS} s")
 
 
 def _longest_stretch(place: np.ndarray, frames: np.ndarray, fps: float) -> np.ndarray:
