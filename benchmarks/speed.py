@@ -61,7 +61,7 @@ def features(name: str) -> None:
         found["plain"] = torch.cat([*map(encoder, x.split(BATCH), mask.split(BATCH))]).cpu()
 
     def own() -> None:
-        found["own"] = torch.from_numpy(np.stack([*encode(fast, walks, device, lambda _: None)]))
+        found["own"] = torch.from_numpy(np.stack([*encode(fast, walks, device)]))
 
     side_by_side(f"{name}, {count} clips, {precision} on {device}", plain, own)
     exact, quick = found["plain"], found["own"]

@@ -62,7 +62,8 @@ class SimilarityMixer(GraphMixer):
     @torch.no_grad()
     def links(self, z: Tensor) -> Tensor:
         similarity = z @ z.mT
-        return similarity.ge_(similarity.topk(2).values[..., 1:])
+        best = similarity.max(-1, keepdim=True).indices  # topk takes three times as long as these two steps
+        return similarity.ge_(similarity.scatter(-1, best, -torch.inf).amax(-1, keepdim=True))
 
 
 class Unit(nn.Module):

@@ -1,4 +1,3 @@
-import os
 import runpy
 import shutil
 import subprocess
@@ -7,6 +6,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+from tests.installed import install, run_with
 
 ROOT = Path(__file__).parent.parent
 OUTER = ("encoders", "heads", "datamodules", "configs")
@@ -55,9 +56,7 @@ def test_the_import_rule(file, line, allowed, tmp_path):
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_once_installed_it_runs_beside_a_users_own_encoders_and_configs(origin, wheel, tmp_path):
     site, project = tmp_path / "site", tmp_path / "project"
-    source = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
-    install = ["pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", site, source]
-    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    install(wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", site)
     (project / "configs").mkdir(parents=True)
     (project / "configs" / "config.yaml").write_text("mine: [")
     for name in ("encoders", "heads", "datamodules"):
@@ -67,14 +66,6 @@ def test_once_installed_it_runs_beside_a_users_own_encoders_and_configs(origin, 
         "status = main(['compare', 'encoder=spd', 'data.walks=20']); "
         "print(status, sys.modules['zoo.encoders.floors'].__file__)"
     )
-    environment = os.environ | {"PYTHONPATH": str(site)}
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=project,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = run_with(site, script, project)
     assert done.stdout.endswith(f"0 {site / 'zoo' / 'encoders' / 'floors.py'}\n"), done.stderr
     assert (project / "runs" / "study" / "report.html").is_file()

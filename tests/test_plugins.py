@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import zoo
+from tests.installed import install, run_with
 from zoo.cli.main import main
 from zoo.errors import ZooError
 from zoo.plugins import import_plugins
@@ -116,21 +116,12 @@ def test_a_duplicate_name_is_an_error(plugin):
 def test_the_example_installs_and_fits_beside_a_broken_package(tmp_path):
     assert sum(len(file.read_text().splitlines()) for file in EXAMPLE.glob("*.*") if file.is_file()) < 40
     source, site = shutil.copytree(EXAMPLE, tmp_path / "source"), tmp_path / "site"
-    install = ["pip", "install", "--no-index", "--no-build-isolation", "--target", site, source]
-    subprocess.run([sys.executable, "-m", *install], check=True, capture_output=True)
+    install(source, site)
     (broken := site / "broken-1.dist-info").mkdir()
     (broken / "METADATA").write_text("Name: broken\nVersion: 1\n")
     (broken / "entry_points.txt").write_text("[gait_zoo.encoders]\nbroken = no_such_module\n")
     commands = [["list"], ["fit", "encoder=joint_range", "data.walks=20", "out=run"], ["check", "broken"]]
     script = f"from zoo.cli.main import main; print([main(each) for each in {commands}])"
-    environment = os.environ | {"PYTHONPATH": str(site)}
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+    done = run_with(site, script, tmp_path)
     assert done.stdout.endswith("[0, 0, 2]\n") and "(plugin)" in done.stdout
     assert "the plugin no_such_module is broken" in done.stderr

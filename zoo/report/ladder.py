@@ -8,13 +8,12 @@ import pandas as pd
 from rich.console import Console
 
 from zoo.console import plain_table
-from zoo.evaluation.protocols import SCORED_BY_FOLD
 from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled
 from zoo.files.storage import atomic
 from zoo.files.tables import write_csv
-from zoo.motion.classes import Classes
 from zoo.report.scores import figure
 from zoo.runs.grid import Cell
+from zoo.runs.result import scoring_of
 from zoo.runs.run import Run
 
 Rung = tuple[Cell, Run]
@@ -39,9 +38,7 @@ def _steps(ladder: Sequence[Rung]) -> Iterator[dict[str, Any]]:
     below = None
     for cell, run in ladder:
         result, predictions = run.result, run.predictions
-        draws = resampled(
-            predictions, Classes(tuple(result["classes"])), result["protocol"] in SCORED_BY_FOLD
-        )
+        draws = resampled(predictions, *scoring_of(result))
         gain = low = high = None
         if below is not None:
             gain = result["macro_f1"] - below[0]

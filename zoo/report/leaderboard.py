@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from zoo.config import Config, members
-from zoo.evaluation.protocols import SCORED_BY_FOLD
 from zoo.evaluation.ranking import cohort_agreement, paired_margins
 from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, resampled
 from zoo.evaluation.summary import summarise
-from zoo.motion.classes import Classes
 from zoo.report.names import method_of, names_of
+from zoo.runs.result import scoring_of
 from zoo.runs.run import Run
 
 LEAST_AGREEMENT = 0.5
@@ -117,11 +116,9 @@ def boards_of(runs: Sequence[Run]) -> list[Board]:
 
 def _ranked(runs: Sequence[Run]) -> Board:
     first = runs[0]
-    classes, by_fold = Classes(tuple(first.result["classes"])), first.result["protocol"] in SCORED_BY_FOLD
-    entries = [
-        Entry(
-            GUESSING, _guessing(first.result)
-        ),  # the floors come first, so that an equal score goes to them
+    classes, by_fold = scoring_of(first.result)
+    entries = [  # the floors come first, so that an equal score goes to them
+        Entry(GUESSING, _guessing(first.result)),
         Entry(GAIT_SPEED, summarise(first._floor, classes, by_fold)),
         *(Entry(name, run.result, run) for name, run in zip(names_of(runs), runs, strict=True)),
     ]
@@ -150,7 +147,5 @@ def _guessing(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def _reads_unlabelled(config: Config) -> bool:
-    adapts = [member["adapt"] for member in members(config)]
-    return config["pseudo_labels"]["name"] != "none" or any(
-        a.get("lifting") or a.get("contrast") for a in adapts
-    )
+    weights = (member["adapt"].get(name) for member in members(config) for name in ("lifting", "contrast"))
+    return config["pseudo_labels"]["name"] != "none" or any(weights)

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from zoo.console import plain_table
+from zoo.runs.result import training_notes
 
 MOST_SKIPPED_SHOWN = 10
 
@@ -77,19 +78,17 @@ def _overall(result: Mapping[str, Any]) -> str:
                 **found
             )
         )
-    return "\n".join(lines + _of_language(result.get("fits", [])))
+    return "\n".join(lines + _of_language(training_notes(result)))
 
 
-def _of_language(fits: Sequence[Mapping[str, Any]]) -> list[str]:
+def _of_language(notes: Sequence[Mapping[str, Any]]) -> list[str]:
     """Means over folds, seeds and ensemble members."""
-    notes, lines = [member for fit in fits for member in fit.get("members", [fit])], []
+    lines = []
     if counts := [each["pseudo_labels"]["labelled"] for each in notes if "pseudo_labels" in each]:
         lines.append(f"{fmean(counts):.0f} model-labelled walks joined each training")
     if found := [each["retrieval"] for each in notes if "retrieval" in each]:
-        hits, chance = (
-            fmean(each["top_5"] for each in found),
-            fmean(each["chance"]["top_5"] for each in found),
-        )
+        hits = fmean(each["top_5"] for each in found)
+        chance = fmean(each["chance"]["top_5"] for each in found)
         lines.append(
             f"{hits:.0%} of held-out walks find their caption in the first five; chance is {chance:.0%}"
         )

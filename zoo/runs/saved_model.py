@@ -15,6 +15,7 @@ from zoo.decision.chain import Grader
 from zoo.errors import ZooError, warn
 from zoo.evaluation.evaluator import prediction_table
 from zoo.files.storage import write_json
+from zoo.files.tensors import write_tensors
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 from zoo.registry import REGISTRIES
@@ -43,8 +44,7 @@ def save_model(folder: Path, config: Config, data: Data, method: Method, grader:
     }
     write_json(folder / CARD, card)
     state = prefixed("model", grader.model.state()) | prefixed("decide", grader.state())
-    tensors = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in state.items()}
-    (folder / TENSORS).write_bytes(safetensors.torch.save(tensors))
+    write_tensors(folder / TENSORS, state)
 
 
 class SavedModel:

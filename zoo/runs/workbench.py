@@ -105,13 +105,16 @@ def seeds_of(config: Config) -> Sequence[int]:
     return range(config["seed"], config["seed"] + config["seeds"])
 
 
+def final_fold(config: Config, data: Data) -> protocols.Fold:
+    return without_short_training(everything(data.recordings), config["data"]["min_train_frames"])
+
+
 def _fit(config: Config, setting: Setting, workspace: Path, with_final: bool) -> Fitted:
     started = time.perf_counter()
     with recorded_warnings() as warnings:
         wanted = [(fold, seed) for fold in setting.folds for seed in seeds_of(config)]
         if with_final:
-            whole = everything(setting.data.recordings)
-            wanted.append((without_short_training(whole, config["data"]["min_train_frames"]), config["seed"]))
+            wanted.append((final_fold(config, setting.data), config["seed"]))
         method = create_method(config, setting.data, workspace)
         trials = fit_trials(method, wanted)
     final = trials.pop() if with_final else None

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from zoo.evaluation.metrics import METRICS
-from zoo.evaluation.protocols import SCORED_BY_FOLD
 from zoo.evaluation.summary import summarise
-from zoo.motion.classes import Classes
+from zoo.runs.result import scoring_of, training_notes
 from zoo.runs.run import Run
 from zoo.settings import Settings, flatten
 
@@ -26,7 +25,7 @@ def flat_config(run: Run, seed: int) -> Settings:
 
 def scores_of(run: Run, seed: int) -> dict[str, Any]:
     rows = run.predictions[run.predictions["seed"] == seed]
-    return summarise(rows, Classes(tuple(run.result["classes"])), run.result["protocol"] in SCORED_BY_FOLD)
+    return summarise(rows, *scoring_of(run.result))
 
 
 def summary(run: Run, scores: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,10 +61,9 @@ def tables(run: Run, scores: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
 def curves(run: Run, seed: int) -> Iterator[dict[str, float]]:
     """For each epoch, the mean of every training loss over folds and ensemble members."""
     losses: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for fit in run.result["fits"]:
-        for member in fit.get("members", [fit]) if fit["seed"] == seed else []:
-            for name, curve in member.get("curves", {}).items():
-                for epoch, loss in enumerate(curve, 1):
-                    losses[epoch][f"train/{name}"].append(loss)
+    for notes in training_notes(run.result, seed):
+        for name, curve in notes.get("curves", {}).items():
+            for epoch, loss in enumerate(curve, 1):
+                losses[epoch][f"train/{name}"].append(loss)
     for epoch, named in sorted(losses.items()):
         yield {"epoch": epoch, **{name: float(np.mean(values)) for name, values in named.items()}}

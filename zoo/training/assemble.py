@@ -34,6 +34,10 @@ def _create_member(config: Config, data: Data, workspace: Path | None) -> Method
         return EndToEnd(config, data, workspace)
     if config["pseudo_labels"]["name"] != "none":
         raise ZooError("pseudo_labels needs an encoder that is trained; choose an adapt= other than frozen")
+    return create_probe(config, data)
+
+
+def create_probe(config: Config, data: Data) -> Probe:
     return Probe(create_frozen(config, data), lambda: create_head(config), data)
 
 

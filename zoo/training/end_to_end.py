@@ -18,7 +18,8 @@ from torch import Tensor, nn
 from zoo.config import Config
 from zoo.console import progress
 from zoo.data import Data
-from zoo.files.storage import atomic, write_json
+from zoo.files.storage import write_json
+from zoo.files.tensors import write_tensors
 from zoo.language.captions import Captions
 from zoo.language.pseudo_labels import PseudoLabeller
 from zoo.language.retrieval import retrieval
@@ -102,10 +103,7 @@ class EndToEnd:
             with torch.random.fork_rng(devices=[]):
                 torch.manual_seed(job.seed)
                 state, curves = self._train(job, walks, captions, folder / "epochs", advance)
-            with atomic(tensors) as file:
-                file.write_bytes(
-                    safetensors.torch.save({key: each.contiguous().clone() for key, each in state.items()})
-                )
+            write_tensors(tensors, state)
             write_json(record, curves)
             shutil.rmtree(folder / "epochs")
         state = safetensors.torch.load_file(tensors)  # mapped, so that many folds need not fit in memory

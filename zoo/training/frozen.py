@@ -1,7 +1,9 @@
 """A frozen encoder's features: from memory, else from the cache, else encoded."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +17,15 @@ from zoo.runs.cache import FeatureCache
 from zoo.training.inference import encode
 from zoo.training.precision import choose_precision, in_precision
 from zoo.training.statistics import InputStatistics, feed
+
+
+class _View(NamedTuple):
+    """One view of the walk at `position` among those asked for, and its key in the cache."""
+
+    position: int
+    walk: Walk
+    key: str
+    clips: Clips
 
 
 class FrozenFeatures:
@@ -47,20 +58,23 @@ class FrozenFeatures:
         """Bring these walks' features into memory."""
         new = {walk.digest: walk for walk in walks if (walk.digest, views) not in self._keys}
         self.data.check(list(new.values()), self.encoder.module.input, self.encoder.name)
-        keys: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-        missing: dict[str, tuple[Walk, int]] = {}
-        for walk in new.values():
-            for clips in self._clips(walk, views):
-                key = self.cache.key(clips)
-                keys.setdefault((walk.digest, views), []).append(key)
-                if key not in self._features and key not in missing and not self._load(key):
-                    missing[key] = walk, len(clips.x)
-        if missing:
-            self._encode(missing, views)
-        self._keys |= keys
+        keys: dict[str, list[str]] = {}
+        missing = self._missing(new.values(), views, keys)
+        if first := next(missing, None):
+            self._encode(itertools.chain([first], missing), len(new))
+        self._keys |= {(digest, views): own for digest, own in keys.items()}
 
-    def _clips(self, walk: Walk, views: tuple[str, ...]) -> list[Clips]:
-        return feed(self.data, self.encoder.module.input, self.statistics)(walk, views)
+    def _missing(
+        self, walks: Iterable[Walk], views: tuple[str, ...], keys: dict[str, list[str]]
+    ) -> Iterator[_View]:
+        """The views that are yet to be encoded, made as the encoder needs them. It fills in `keys`."""
+        make, met = feed(self.data, self.encoder.module.input, self.statistics), set()
+        for position, walk in enumerate(walks):
+            for clips in make(walk, views):
+                keys.setdefault(walk.digest, []).append(key := self.cache.key(clips))
+                if key not in self._features and key not in met and not self._load(key):
+                    met.add(key)
+                    yield _View(position, walk, key, clips)
 
     def _load(self, key: str) -> bool:
         features = self.cache.get(key)
@@ -68,26 +82,18 @@ class FrozenFeatures:
             self._features[key] = features
         return features is not None
 
-    def _encode(self, missing: dict[str, tuple[Walk, int]], views: tuple[str, ...]) -> None:
-        def remade() -> Iterator[Clips]:
-            """Clips are cheap to make again and too large to keep."""
-            pending = set(missing)
-            for walk in dict.fromkeys(walk for walk, _ in missing.values()):
-                for clips in self._clips(walk, views):
-                    if (key := self.cache.key(clips)) in pending:
-                        pending.remove(key)
-                        yield clips
-
-        total = sum(count for _, count in missing.values())
-        with progress(f"Encoding with {self.encoder.name}", total) as advance:
-            results = encode(
-                in_precision(self.precision, self.encoder.module), remade(), self.device, advance
-            )
-            for (key, (walk, _)), features in zip(missing.items(), results, strict=True):
+    def _encode(self, missing: Iterator[_View], n_walks: int) -> None:
+        ahead, behind = itertools.tee(missing)
+        module = in_precision(self.precision, self.encoder.module)
+        results, n_clips, shown = encode(module, (view.clips for view in ahead), self.device), 0, 0
+        with progress(f"Encoding walks with {self.encoder.name}", n_walks) as advance:
+            for features, view in zip(results, behind, strict=True):
                 if not np.isfinite(features).all():
                     raise ZooError(
-                        f"encoder {self.encoder.name} gave NaN or infinity on {'/'.join(walk.key)}"
+                        f"encoder {self.encoder.name} gave NaN or infinity on {'/'.join(view.walk.key)}"
                     )
-                self.cache.put(key, features)
-                self._features[key] = features
-        self.encoded.append(total)
+                self.cache.put(view.key, features)
+                self._features[view.key] = features
+                advance(view.position - shown)
+                n_clips, shown = n_clips + len(view.clips.x), view.position
+        self.encoded.append(n_clips)

@@ -29,9 +29,7 @@ def choose_device(accelerator: str) -> torch.device:
     raise ZooError(f"trainer.accelerator={accelerator}, but torch finds no such device")
 
 
-def encode(
-    encoder: Encoder, walks: Iterable[Clips], device: torch.device, advance: Callable[[float], None]
-) -> Iterator[np.ndarray]:
+def encode(encoder: Encoder, walks: Iterable[Clips], device: torch.device) -> Iterator[np.ndarray]:
     """Each walk's features (D,), in order: the mean over its clips."""
     encoder.to(device)
 
@@ -43,7 +41,6 @@ def encode(
             raise ZooError(
                 f"{type(encoder).__name__} must give (clips, features), not {tuple(features.shape)}"
             )
-        advance(len(batch))
         return list(zip(owners, features.float().cpu().numpy(), strict=True))
 
     # On a CPU, a clip per core stays in that core's cache and beats all cores on one batch.

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from zoo.encoder_factory import LoadedEncoder
+from zoo.head import Head
 from zoo.motion.walk import Walk
 
 
@@ -53,6 +55,12 @@ class Method(Protocol):
 
     def restore(self, state: Mapping[str, Tensor]) -> Model:
         """The model whose `state()` this is."""
+
+
+@torch.no_grad()
+def posteriors_of(head: Head, features: np.ndarray) -> np.ndarray:
+    """(N, D) to float64 class probabilities (N, C)."""
+    return head.eval()(torch.tensor(features, dtype=torch.float32)).double().softmax(1).numpy()
 
 
 def numbered(items: Iterable[Hashable]) -> np.ndarray:

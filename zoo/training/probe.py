@@ -14,7 +14,7 @@ from zoo.errors import ZooError
 from zoo.head import Head, TrainingSet
 from zoo.motion.walk import Walk
 from zoo.training.frozen import FrozenFeatures
-from zoo.training.method import Job, Model, numbered, prefixed, under
+from zoo.training.method import Job, Model, numbered, posteriors_of, prefixed, under
 from zoo.training.statistics import InputStatistics, fits_statistics, input_statistics
 
 MOST_VALUES_TOGETHER = 2**28  # 1 GiB of training rows; folds beyond that wait their turn
@@ -32,9 +32,8 @@ class ProbeModel:
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
         return (np.concatenate(self.frozen.of(walks)) - self.mean.numpy()) / self.std.numpy()
 
-    @torch.no_grad()
     def posteriors(self, features: np.ndarray) -> np.ndarray:
-        return self.head.eval()(torch.tensor(features, dtype=torch.float32)).double().softmax(1).numpy()
+        return posteriors_of(self.head, features)
 
     def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
         return {}
@@ -65,7 +64,7 @@ class Probe:
         return sum(self.frozen.encoded)
 
     def fit(self, jobs: Sequence[Job]) -> list[Model]:
-        sources = self._encode_training(list(dict.fromkeys(job.train for job in jobs)))
+        sources = self.encode_training(list(dict.fromkeys(job.train for job in jobs)))
         models: list[Model] = []
         with progress("Fitting heads", len(jobs)) as advance, torch.random.fork_rng(devices=[]):
             for group in self._groups(jobs, sources):
@@ -81,12 +80,14 @@ class Probe:
         model.head.restore(under("head", state))
         return model
 
-    def _encode_training(self, folds: Sequence[Walks]) -> dict[Walks, FrozenFeatures]:
+    def encode_training(
+        self, folds: Sequence[Walks], is_wanted: Callable[[Walk], bool] = lambda _: True
+    ) -> dict[Walks, FrozenFeatures]:
         """Each fold's features: one pass for all of them, unless each has its own input statistics."""
         encoder, sources = self.frozen.encoder, dict[Walks, FrozenFeatures]()
         for sharing in [[fold] for fold in folds] if fits_statistics(encoder) else [list(folds)]:
             frozen = self.frozen.standardised(input_statistics(encoder, self.data, sharing[0]))
-            frozen.prepare([walk for fold in sharing for walk in fold], self.views)
+            frozen.prepare([walk for fold in sharing for walk in fold if is_wanted(walk)], self.views)
             sources |= dict.fromkeys(sharing, frozen)
         return sources
 

@@ -25,6 +25,7 @@ from zoo.training.statistics import InputStatistics, feed
 
 EXTRAS = ("reconstruction", "alignment", "reversal", "lifting", "contrast")
 SECOND_VIEW = "mirror crop:0.7"
+LIFTABLE = ("side_view", "side_motion", *CAMERAS)
 
 
 class Recipe:
@@ -148,11 +149,7 @@ class Recipe:
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise ZooError(f"{name} has no parameters for adapt={self.options['name']} to train")
         if "lifting" in self.weights:
-            if not module.has_tokens or module.input.representation not in (
-                "side_view",
-                "side_motion",
-                *CAMERAS,
-            ):
+            if not module.has_tokens or module.input.representation not in LIFTABLE:
                 raise ZooError(
                     f"lifting needs an encoder of 2D joints with per-joint tokens, and {name} is not one"
                 )

@@ -12,7 +12,7 @@ from zoo.data import ORIGINAL, Data
 from zoo.encoder_factory import LoadedEncoder
 from zoo.motion.walk import Walk
 from zoo.training.inference import encode
-from zoo.training.method import prefixed
+from zoo.training.method import posteriors_of, prefixed
 from zoo.training.network import Network
 from zoo.training.statistics import InputStatistics, feed
 
@@ -41,7 +41,7 @@ class TrainedModel:
             fused = torch.backends.mha.get_fastpath_enabled()
             torch.backends.mha.set_fastpath_enabled(False)
             try:
-                self._encoded |= zip(new, encode(encoder, made, self.device, lambda _: None), strict=True)
+                self._encoded |= zip(new, encode(encoder, made, self.device), strict=True)
             finally:
                 torch.backends.mha.set_fastpath_enabled(fused)
                 encoder.cpu()
@@ -51,20 +51,17 @@ class TrainedModel:
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
         return self.network.neck(self.encoded(walks)).numpy()
 
-    @torch.no_grad()
     def posteriors(self, features: np.ndarray) -> np.ndarray:
-        logits = self.network.eval().head(torch.tensor(features, dtype=torch.float32))
-        return logits.double().softmax(1).numpy()
+        return posteriors_of(self.network.head, features)
 
     def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
-        return self.record | (
-            {"retrieval": self.retrieve(test, self.features(test))} if self.retrieve else {}
-        )
+        if self.retrieve is None:
+            return self.record
+        return self.record | {"retrieval": self.retrieve(test, self.features(test))}
 
     def state(self) -> dict[str, Tensor]:
-        return prefixed("network", self.network.learned()) | (
-            self.statistics.state() if self.statistics else {}
-        )
+        statistics = self.statistics.state() if self.statistics else {}
+        return prefixed("network", self.network.learned()) | statistics
 
     @property
     def n_parameters(self) -> int:
