@@ -16,6 +16,7 @@ test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -m slow
 
 bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 

@@ -1,11 +1,9 @@
-"""Each fast path beside its baseline, in one process."""
+"""The body, the heads and the command line, each beside its baseline."""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,61 +11,20 @@ import numpy as np
 import smplx
 import torch
 from smplx.utils import Struct
-from torch.nn.functional import cosine_similarity, cross_entropy
+from torch.nn.functional import cross_entropy
 
 import zoo
+from benchmarks.timing import seconds, side_by_side
 from tests.made_up import h36m_regressor, smpl_arrays, write_smpl_model
 from zoo.config import resolve
 from zoo.console import quietly
-from zoo.data import create_data
 from zoo.datamodules.simulator import Gait, simulate
 from zoo.head import TrainingSet
 from zoo.motion.body import load_body
-from zoo.training.inference import choose_device, encode
 from zoo.training.parts import create_head
-from zoo.training.precision import choose_precision, in_precision
 
-CLIPS, BATCH = 8, 8
 ROWS, WIDTH, FOLDS, SEEDS = 44_280, 512, 4, 5
 EPOCHS = 2  # of 80: every epoch costs the same
-
-
-def side_by_side(
-    work: str, baseline: Callable[[], object], own: Callable[[], object], rounds: int = 2
-) -> None:
-    """The best of a few rounds, taken in turn so that a busy spell slows both."""
-    slow, fast = np.min([[seconds(baseline), seconds(own)] for _ in range(rounds)], axis=0)
-    print(f"{work}: {slow:.3f} s against {fast:.3f} s, {slow / fast:.1f}×", flush=True)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def features(name: str) -> None:
-    encoder, device = zoo.create_encoder(name, "random"), choose_device("auto")
-    count = CLIPS if device.type == "cpu" else 32 * CLIPS
-    data = create_data(resolve({"data.walks": 4 * count, "data.max_clips": 1}))
-    data.setup()
-    walks = [data.clips(walk, encoder.input)[0] for walk in data.recordings.walks[::3][:count]]
-    x, mask = (torch.from_numpy(np.concatenate(part)).to(device) for part in zip(*walks, strict=True))
-    precision = choose_precision("auto", encoder.to(device), device)
-    fast, found = in_precision(precision, encoder), {}
-
-    @torch.no_grad()
-    def plain() -> None:
-        found["plain"] = torch.cat([*map(encoder, x.split(BATCH), mask.split(BATCH))]).cpu()
-
-    def own() -> None:
-        found["own"] = torch.from_numpy(np.stack([*encode(fast, walks, device)]))
-
-    side_by_side(f"{name}, {count} clips, {precision} on {device}", plain, own)
-    exact, quick = found["plain"], found["own"]
-    raw = cosine_similarity(exact, quick).min()
-    centred = cosine_similarity(exact - exact.mean(0), quick - quick.mean(0)).min()
-    print(f"  least cosine to plain float32: {raw:.6f}; without the mean, {centred:.6f}")
 
 
 def body(folder: Path) -> None:
@@ -138,8 +95,6 @@ def start_up(*arguments: str) -> None:
 
 if __name__ == "__main__":
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
-    for encoder_name in ("motionagformer_s", "mixste", "motionbert"):
-        features(encoder_name)
     heads()
     with tempfile.TemporaryDirectory() as temporary:
         body(Path(temporary))

@@ -10,7 +10,9 @@ import pytest
 import torch
 
 from tests.conformance.fill import fill
+from tests.devices import on_every_device
 from zoo.registry import ENCODERS
+from zoo.training.precision import true_float32
 
 DATA = Path(__file__).parent / "conformance"
 
@@ -65,17 +67,17 @@ every_that_runs = pytest.mark.parametrize(
 )
 
 
-def prepared(case, dtype):
+def prepared(case, dtype, device):
     """The encoder with the golden weights, the golden arrays, and their clips and mask as tensors."""
     golden = np.load(DATA / f"{case.name}.golden.npz")
     encoder = ENCODERS.create(case.name, {}).requires_grad_(False)
     encoder.load_state_dict(case.weights())
     encoder.pool = encoder.carepd_pool
     return (
-        encoder.to(dtype).eval(),
+        encoder.to(device, dtype).eval(),
         golden,
-        torch.tensor(golden["x"], dtype=dtype),
-        torch.tensor(golden["mask"]),
+        torch.tensor(golden["x"], dtype=dtype, device=device),
+        torch.tensor(golden["mask"], device=device),
     )
 
 
@@ -90,7 +92,7 @@ def encode(case, encoder, golden, x, mask):
             pooled = encoder(x, mask)
     else:
         representation = pooled = encoder(x, mask)
-    return pooled.numpy(), representation.flatten(1)[:, :: int(golden["stride"])].numpy()
+    return pooled.cpu().numpy(), representation.flatten(1)[:, :: int(golden["stride"])].cpu().numpy()
 
 
 def assert_within_float32_limits(case, pooled, sub, golden):
@@ -127,17 +129,21 @@ def test_a_checkpoint_of_the_released_layout_loads(case, tmp_path):
     assert all(torch.equal(tensor, weights[key]) for key, tensor in encoder.state_dict().items())
 
 
+@on_every_device
 @every_that_runs
-def test_float64(case):
-    encoder, golden, x, mask = prepared(case, torch.float64)
+def test_float64(case, device):
+    encoder, golden, x, mask = prepared(case, torch.float64, device)
     _, sub = encode(case, encoder, golden, x, mask)
     np.testing.assert_allclose(sub, golden["sub64"], rtol=0, atol=case.float64_limit)
 
 
+@on_every_device
 @every_that_runs
-def test_float32_whatever_the_batch_and_without_changing_state(case):
-    encoder, golden, x, mask = prepared(case, torch.float32)
-    assert_within_float32_limits(case, *encode(case, encoder, golden, x, mask), golden)
-    alone = [encode(case, encoder, golden, x[[item]], mask[[item]]) for item in range(len(x))]
+def test_float32_whatever_the_batch_and_without_changing_state(case, device):
+    encoder, golden, x, mask = prepared(case, torch.float32, device)
+    with true_float32(x.device):
+        together = encode(case, encoder, golden, x, mask)
+        alone = [encode(case, encoder, golden, x[[item]], mask[[item]]) for item in range(len(x))]
+    assert_within_float32_limits(case, *together, golden)
     assert_within_float32_limits(case, *map(np.concatenate, zip(*alone, strict=True)), golden)
-    torch.testing.assert_close(dict(encoder.state_dict()), case.weights(), rtol=0, atol=0)
+    torch.testing.assert_close(dict(encoder.cpu().state_dict()), case.weights(), rtol=0, atol=0)

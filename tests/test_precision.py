@@ -4,7 +4,7 @@ from torch.nn.functional import cosine_similarity
 
 import zoo
 from tests.test_inputs import DATA
-from tests.tiny import QUICK, Tiny
+from tests.tiny import QUICK, Tiny, write_manifest
 from zoo.datamodules.demo import read_demo
 from zoo.training import precision
 
@@ -24,8 +24,18 @@ def test_the_fast_path_needs_hardware_is_recorded_and_has_its_own_cache(
     assert (result["precision"], result["encoded_clips"] > 0) == (used, used == "bfloat16")
 
 
+def test_a_model_fitted_in_float32_grades_the_same_on_hardware_with_bfloat16(tmp_path, monkeypatch):
+    run, walks = zoo.fit(**QUICK, out=tmp_path / "run"), write_manifest(tmp_path, walks=20)
+    before = zoo.load(run).predict(walks)
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(Tiny, "bfloat16_layers", "embed")
+    assert zoo.load(run).predict(walks).equals(before)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["mixste", "motionbert", "motionbert_lite"])
+@pytest.mark.parametrize(
+    "name", ["motionagformer_xs", "motionagformer_s", "mixste", "motionbert", "motionbert_lite"]
+)
 @torch.no_grad()
 def test_bfloat16_keeps_the_features(name):
     encoder = zoo.create_encoder(name, "random")

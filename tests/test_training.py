@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import safetensors.torch
+import torch
 
 import zoo
 from tests.tiny import as_records, write_manifest
@@ -90,6 +91,21 @@ def test_an_interrupted_run_goes_on_from_its_epoch_to_the_same_numbers(head, tmp
     assert epochs == [0, 1, 2, 3, 0, 1, 2, 2, 3, 0, 1, 2, 3]
     pd.testing.assert_frame_equal(resumed.predictions, whole.predictions, check_exact=True)
     assert resumed.result["fits"] == whole.result["fits"]
+
+
+def test_a_layer_that_cannot_repeat_itself_is_named_with_a_way_out(tmp_path, monkeypatch):
+    start = Learner.on_train_epoch_start
+
+    def unrepeatable(learner):
+        torch.zeros(2).put_(torch.tensor([0, 0]), torch.tensor([1.0, 2.0]))
+        start(learner)
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", unrepeatable)
+    with pytest.raises(ZooError, match=r"put_ does not have .* trainer\.deterministic=warn"):
+        trained(tmp_path, adapt="finetune", **{"trainer.deterministic": True})
+    assert not torch.are_deterministic_algorithms_enabled()
+    _, model, _ = trained(tmp_path, adapt="finetune", **{"adapt.epochs": 2, "trainer.deterministic": "warn"})
+    assert len(model.record["curves"]["loss"]) == 2
 
 
 def test_two_processes_train_a_plugin_and_this_one_scores_each_walk_once(tmp_path):

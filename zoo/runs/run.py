@@ -60,7 +60,7 @@ class Run:
     def _model(self) -> "SavedModel":
         from zoo.runs.saved_model import SavedModel  # imports torch
 
-        return SavedModel(self.path / MODEL, self._moved)
+        return SavedModel(self.path / MODEL, self._moved, self.result["precision"])
 
     @overload
     def predict(self, data: Mapping[Any, Mapping[Any, Any]]) -> dict[Any, dict[Any, int | str | None]]: ...

@@ -48,14 +48,19 @@ def save_model(folder: Path, config: Config, data: Data, method: Method, grader:
 
 
 class SavedModel:
-    """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""
+    """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER".
 
-    def __init__(self, folder: Path, moved: Mapping[str, str]) -> None:
+    `precision` is that of the fit: a model that was fitted in float32 never takes the fast path.
+    """
+
+    def __init__(self, folder: Path, moved: Mapping[str, str], precision: str) -> None:
         if not (folder / CARD).is_file():
             raise ZooError(f"{folder.parent} holds no model: `zoo fit` saves one, `zoo compare` does not")
         self.card = read_versioned(folder / CARD)
         self._check_plugins()
         config = _relocated(self.card["config"], moved)
+        if precision == "float32":
+            config["precision"] = precision
         self.data = create_data(config)
         self.data.classes = Classes(tuple(self.card["classes"]))
         method = create_method(config, self.data)

@@ -12,6 +12,7 @@ import torch
 from zoo.data import Clips
 from zoo.encoder import Encoder
 from zoo.errors import ZooError, require
+from zoo.training.precision import true_float32
 
 GPU_BATCH = 64
 
@@ -35,7 +36,7 @@ def encode(encoder: Encoder, walks: Iterable[Clips], device: torch.device) -> It
 
     def run(batch: list[Clip]) -> list[tuple[int, np.ndarray]]:
         owners, x, mask = zip(*batch, strict=True)
-        with torch.inference_mode():
+        with torch.inference_mode(), true_float32(device):
             features = encoder(*(torch.from_numpy(np.stack(part)).to(device) for part in (x, mask)))
         if features.ndim != 2 or len(features) != len(batch):
             raise ZooError(

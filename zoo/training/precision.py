@@ -1,7 +1,8 @@
-"""The fast path: an encoder's large matrix products in bfloat16, and all else in float32."""
+"""The fast path, with an encoder's large matrix products in bfloat16, and float32 that is float32."""
 
 import copy
 import re
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import nn
@@ -30,3 +31,10 @@ def in_precision(precision: str, encoder: Encoder) -> Encoder:
         if isinstance(layer, nn.Linear) and re.fullmatch(str(encoder.bfloat16_layers), name):
             layer.bfloat16().register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
     return fast
+
+
+def true_float32(device: torch.device) -> AbstractContextManager:
+    """Unasked, cuDNN rounds the inputs of float32 convolutions and GRUs to ten bits."""
+    if device.type != "cuda":
+        return nullcontext()
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)

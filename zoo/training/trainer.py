@@ -49,7 +49,7 @@ def train(
     """Go on from `checkpoint`, which is written after each epoch. `advance` is given epochs."""
     progress = _Progress(advance)
     on_interrupt = signal.getsignal(signal.SIGINT)
-    with _hushed(), torch.random.fork_rng(devices=[]):
+    with _hushed(), _determinism_restored(), torch.random.fork_rng(devices=[]):
         settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options}
         trainer = _trainer(settings, plugins, [progress, _EachEpoch(checkpoint)])
         try:
@@ -57,12 +57,21 @@ def train(
         except SystemExit:  # Lightning's answer to Ctrl-C and SIGTERM; it would pass for success
             signal.signal(signal.SIGINT, on_interrupt)
             raise KeyboardInterrupt from None
+        except RuntimeError as error:
+            if "use_deterministic_algorithms" not in str(error):
+                raise
+            raise ZooError(
+                "a layer cannot train the same way twice on this device "
+                f"({str(error).partition(',')[0]}); set trainer.deterministic=warn to go on"
+            ) from error
     advance(max(0, learner.schedule.epochs - progress.epochs))
     learner.eval().zero_grad()
 
 
 def _trainer(options: dict[str, Any], plugins: Sequence[str], callbacks: list[Callback]) -> Trainer:
     options["accelerator"] = choose_device(options["accelerator"]).type
+    if options["accelerator"] == "cuda":  # where sums otherwise come in another order each time
+        options.setdefault("deterministic", True)
     strategy = str(options.get("strategy", "auto"))
     if strategy.startswith("ddp") or (strategy == "auto" and options["devices"] != 1):
         options["strategy"] = _SpawnedDDP(plugins)
@@ -130,6 +139,17 @@ def _prepare_process(plugin_files: Sequence[str]) -> _SpawnedDDP:
     import_plugins(plugin_files)
     _hush()
     return _SpawnedDDP.__new__(_SpawnedDDP)
+
+
+@contextmanager
+def _determinism_restored() -> Iterator[None]:
+    """Lightning sets it for the whole process."""
+    enabled = torch.are_deterministic_algorithms_enabled()
+    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(enabled, warn_only=warn_only)
 
 
 def _hush() -> None:
