@@ -1,5 +1,6 @@
 import hashlib
 import io
+import signal
 import subprocess
 import sys
 import tarfile
@@ -198,6 +199,26 @@ def test_members_come_from_one_download(server, pack):
     for member, content in members.items():
         assert fetch(Remote(Path(member).name, f"{server.url}/all", member=member)).read_bytes() == content
     assert "holds no file models/c" in refusal(Remote("c", f"{server.url}/all", member="models/c"))
+    assert server.downloads == ["/all"]
+
+
+def test_a_kill_while_unpacking_leaves_no_file_and_keeps_the_download(server):
+    server.files["/all"] = zipped({"a.bin": CONTENT})
+    remote = Remote("a.bin", f"{server.url}/all", member="a.bin")
+    code = f"""
+import os, shutil, signal
+from zoo.files.download import Remote, fetch
+
+def half(source, target):
+    target.write(source.read({len(CONTENT) // 2}))
+    os.kill(os.getpid(), signal.SIGKILL)
+
+shutil.copyfileobj = half
+fetch({remote!r})
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == -signal.SIGKILL
+    assert not location(remote).exists()
+    assert fetch(remote).read_bytes() == CONTENT
     assert server.downloads == ["/all"]
 
 

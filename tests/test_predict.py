@@ -15,6 +15,7 @@ import zoo
 from tests.tiny import QUICK, SMALL_DEMO, Tiny, as_records, write_manifest
 from zoo.cli.main import main
 from zoo.datamodules.demo import read_demo
+from zoo.datamodules.simulator import Gait, simulate
 from zoo.errors import ZooError, ZooWarning
 
 
@@ -26,6 +27,11 @@ def run(tmp_path_factory):
 @pytest.fixture
 def new_walks():
     return as_records(read_demo(20, seed=9).walks)
+
+
+def record_of(gait, frames=120):
+    pose, trans = simulate(gait, frames / 30, fps=30)
+    return {"pose": pose, "trans": trans, "fps": 30}
 
 
 def test_the_model_is_the_fit_on_everything(run, new_walks):
@@ -54,6 +60,25 @@ def test_a_walk_gets_the_same_grade_alone_and_among_others(run, new_walks):
     for subject, walks in new_walks.items():
         for name, record in walks.items():
             assert run.predict({subject: {name: record}})[subject][name] == together[subject][name]
+
+
+def test_a_severe_walk_has_the_same_probabilities_alone_and_among_twenty_mild_ones(run):
+    severe = {"w": record_of(Gait(speed=0.4, arm_swing=5, stoop=25, foot_lift=0.05))}
+    mild = {person: {"w": record_of(Gait(speed=1 + person / 100))} for person in range(20)}
+    alone, among = (run._model.predict({"severe": severe} | others) for others in ({}, mild))
+    pd.testing.assert_frame_equal(among[:1], alone, atol=1e-6)
+    assert (among.prediction[1:] < alone.prediction[0]).all()
+
+
+@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+def test_a_walk_of_any_length_is_graded_or_left_without_a_grade(run):
+    whole = record_of(Gait(), frames=20_000)
+    walks = {
+        frames: whole | {"pose": whole["pose"][:frames], "trans": whole["trans"][:frames]}
+        for frames in (0, 1, 29, 80, 81, 161, 20_000)
+    }
+    grades = run.predict({"ann": walks})["ann"]
+    assert [frames for frames, grade in grades.items() if grade not in range(4)] == [0, 1]
 
 
 def test_training_walks_are_recognised(run):

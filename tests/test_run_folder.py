@@ -9,7 +9,6 @@ import zoo
 from tests.tiny import QUICK
 from zoo.cli.main import main
 from zoo.errors import ZooError
-from zoo.runs import execute
 from zoo.runs.folder import claimed
 
 
@@ -28,17 +27,28 @@ def test_a_finished_run_is_replaced_only_when_asked(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_a_full_disk_is_one_message_and_spares_the_old_run(tmp_path, monkeypatch, capsys):
-    def full(path, content):
-        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+@pytest.mark.parametrize(
+    ("writer", "settings"),
+    [
+        ("zoo.files.download.transfer", "encoder=motionagformer_xs weights=released"),
+        ("zoo.runs.cache.atomic", "encoder=tiny"),
+        ("zoo.language.caption_file.write_csv", "encoder=bigru_text"),
+        ("zoo.training.trainer.atomic", "encoder=tiny adapt=finetune"),
+        ("zoo.files.tensors.atomic", "encoder=spd"),
+        ("zoo.runs.execute.write_json", "encoder=spd"),
+    ],
+)
+def test_a_full_disk_is_one_message_and_spares_the_old_run(writer, settings, tmp_path, monkeypatch, capsys):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    zoo.fit(**QUICK, out=tmp_path)
-    before = contents(tmp_path)
-    monkeypatch.setattr(execute, "write_json", full)
-    settings = [f"{key}={value}" for key, value in QUICK.items()]
-    assert main(["fit", *settings, "protocol=kfold", f"out={tmp_path}", "overwrite=true"]) == 2
-    assert "the disk is full" in capsys.readouterr().err
-    assert contents(tmp_path) == before
+    run = zoo.fit(**QUICK, out=tmp_path / "run").path
+    before = contents(run)
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(writer, full)
+    assert main(["fit", *settings.split(), "data.walks=20", f"out={run}", "overwrite=true"]) == 2
+    assert capsys.readouterr().err.splitlines()[-1].startswith("error: the disk is full")
+    assert contents(run) == before
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "result.json", "predictions.csv", "model"])

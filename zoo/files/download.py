@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, is_disk_full
 from zoo.files.placeholder import placeholder
 from zoo.files.remote import Remote
 from zoo.files.sources import address, explain, transfer
@@ -36,6 +36,8 @@ def fetch(remote: Remote) -> Path:
         else:
             _create(target, lambda folder: _extract(_archive(remote), str(remote.member), folder))
     except Exception as error:  # each client has its own family of errors, and changes it between versions
+        if is_disk_full(error):
+            raise
         cause = explain(remote.source, error)
         writable = os.access(target.parent, os.W_OK)
         remedy = _by_hand(remote) if writable else "set ZOO_CACHE to a folder that you can write to"

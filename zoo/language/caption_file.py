@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, is_disk_full
 from zoo.files.storage import atomic
 from zoo.files.tables import write_csv
 from zoo.language.severity import named_severity
@@ -33,6 +33,8 @@ def add_captions(path: Path, captions: Mapping[str, str]) -> dict[str, str]:
             with atomic(path) as partial:
                 write_csv(_extended(table, new), partial)
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise ZooError(
             f"new captions cannot be saved in {path} ({error.strerror}); close it if it is open, or set "
             "captions.path to a file that you can write to"
