@@ -3,6 +3,7 @@
 import re
 from html.parser import HTMLParser
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,14 @@ def test_a_failed_cell_is_listed_and_the_rest_go_on(tmp_path, capsys):
         r"1 of 2 cells failed:\s+encoder=bigru: head=logistic is not fitted", capsys.readouterr().err
     )
     assert pd.read_csv(tmp_path / "leaderboard.csv").run.count() == 1
+
+
+def test_data_that_cannot_be_fetched_is_asked_for_once(tmp_path, monkeypatch, capsys):
+    transfer = Mock(side_effect=ConnectionError("no network"))
+    monkeypatch.setattr("zoo.files.download.transfer", transfer)
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path))
+    assert main(["compare", "data=carepd", "encoder=spd,gait_speed", f"out={tmp_path / 'study'}"]) == 2
+    assert transfer.call_count == 1 and "no network" in capsys.readouterr().err
 
 
 def test_a_sweep_of_stages_fits_once_and_equal_runs_tie(tmp_path, fits):

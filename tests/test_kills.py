@@ -26,7 +26,7 @@ GRID = [
 ]
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["zoo.runs.execute", "zoo.datamodules.module"])  # slow imports, made once
+processes.set_forkserver_preload(["zoo.runs.execute", "zoo.training.end_to_end"])  # slow imports, made once
 
 
 def command(arguments, cache, fatal=None, call=0):

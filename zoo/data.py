@@ -1,4 +1,4 @@
-"""What the rest of the zoo asks of the DataModule."""
+"""What the rest of the zoo asks of `datamodules/`."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -58,7 +58,7 @@ class Data(Protocol):
     views: tuple[str, ...]
     """The views of a training walk."""
 
-    def setup(self, stage: str | None = None) -> None:
+    def setup(self) -> None:
         """Read the configured source into `recordings` and `classes`."""
 
     def read(self, source: Source) -> Recordings:
@@ -76,10 +76,10 @@ class Data(Protocol):
     def serving(
         self, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int
     ) -> "LightningDataModule":
-        """A copy whose data loaders yield a `Batch` of these walks."""
+        """A DataModule whose loaders yield a `Batch` of these walks."""
 
 
 def create_data(config: Config) -> Data:
-    """The DataModule for a configuration. It has read nothing yet."""
-    module = get_class(read_yaml("datamodule")["_target_"])
-    return module(config["data"], config["body"], config["augment"])
+    """The data of a configuration. It has read nothing yet."""
+    kind = get_class(read_yaml("datamodule")["_target_"])
+    return kind(config["data"], config["body"], config["augment"])

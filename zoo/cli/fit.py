@@ -35,7 +35,8 @@ def run(arguments: list[str]) -> None:
     choice = [f"experiment={config['experiment']}"] * bool(config["experiment"]) + choice
     print_scores(result, f"{' '.join(choice)} protocol={result['protocol']}", results)
     lines = [
-        f"\nEncoded {result['encoded_clips']} clips; took {result['seconds']:.0f} s. Saved to {finished.path}"
+        f"\nEncoded {result['encoded_clips']} clips; fitting took {result['seconds']:.0f} s in all.",
+        f"Saved to {finished.path}",
     ]
     if "simulated data" in result["marks"]:
         lines += [

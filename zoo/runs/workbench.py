@@ -11,7 +11,7 @@ import pandas as pd
 from zoo.config import Config, arguments, resolve
 from zoo.console import quietly
 from zoo.data import Data, create_data
-from zoo.errors import recorded_warnings
+from zoo.errors import ZooError, recorded_warnings
 from zoo.evaluation import protocols
 from zoo.evaluation.evaluator import Trial, everything, fit_trials, tested, without_short_training
 from zoo.presets import read_yaml
@@ -58,6 +58,7 @@ class Workbench:
 
     def __init__(self) -> None:
         self._data: dict[str, tuple[Data, list[str]]] = {}
+        self._unreadable: dict[str, ZooError] = {}
         self._floors: dict[str, pd.DataFrame] = {}
         self._fitted: dict[tuple[str, bool], Fitted] = {}
 
@@ -93,10 +94,16 @@ class Workbench:
 
     def _read(self, config: Config) -> tuple[Data, list[str]]:
         key = _key(config, "data", "body", "augment")
+        if key in self._unreadable:  # or each cell of a grid would wait for the same failed download
+            raise self._unreadable[key]
         if key not in self._data:
-            with recorded_warnings() as warnings:
-                data = create_data(config)
-                data.setup()
+            try:
+                with recorded_warnings() as warnings:
+                    data = create_data(config)
+                    data.setup()
+            except ZooError as error:
+                self._unreadable[key] = error
+                raise
             self._data[key] = data, warnings
         return self._data[key]
 

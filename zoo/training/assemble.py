@@ -5,19 +5,20 @@ from pathlib import Path
 from zoo.config import Config, members
 from zoo.data import Data
 from zoo.errors import ZooError
-from zoo.training.end_to_end import EndToEnd
 from zoo.training.ensemble import Ensemble
 from zoo.training.frozen import FrozenFeatures
 from zoo.training.inference import choose_device
 from zoo.training.method import Method
 from zoo.training.parts import create_encoder, create_head
 from zoo.training.probe import Probe
-from zoo.training.trainer import check_options
 
 
 def create_method(config: Config, data: Data, workspace: Path | None = None) -> Method:
     """`workspace` is where training may keep what it needs to resume."""
-    check_options(config["trainer"])
+    if config["trainer"].keys() - {"accelerator"}:
+        from zoo.training.trainer import check_options  # imports Lightning, which a probe can do without
+
+        check_options(config["trainer"])
     methods = [
         _create_member(member, data, workspace and workspace / str(position))
         for position, member in enumerate(members(config))
@@ -31,6 +32,8 @@ def _create_member(config: Config, data: Data, workspace: Path | None) -> Method
     if head.needs_order and not data.classes.ordered:
         raise ZooError(f"head={config['head']['name']} needs numbered classes; names have no order")
     if config["adapt"]["name"] != "frozen":
+        from zoo.training.end_to_end import EndToEnd  # imports Lightning
+
         return EndToEnd(config, data, workspace)
     if config["pseudo_labels"]["name"] != "none":
         raise ZooError("pseudo_labels needs an encoder that is trained; choose an adapt= other than frozen")
