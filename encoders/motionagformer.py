@@ -104,7 +104,7 @@ class MotionAGFormer(Encoder):
 
     carepd_pool = "per_joint"
     sees_padding = True
-    bfloat16_layers = r".*\.(att_\w+|mlp)\..*"  # the graph streams' own sums and links stay float32
+    bfloat16_layers = r".*\.mlp\..*"  # most of its arithmetic; the similarities that link frames stay float32
 
     def __init__(self, depth: int, width: int, frames: int, card: WeightCard | None = None) -> None:
         super().__init__()
