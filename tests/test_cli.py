@@ -44,7 +44,7 @@ def test_the_demo_says_what_it_is_and_a_new_process_predicts_from_its_folder(tmp
     assert main(["fit", *settings, f"out={tmp_path / 'run'}"]) == 0
     out = capsys.readouterr().out
     assert "simulated data, random weights" in out
-    assert out.splitlines()[-1].strip().startswith("zoo fit data=carepd encoder=motionagformer_xs")
+    assert out.splitlines()[-1].strip() == "zoo fit data=carepd encoder=motionagformer_xs head.epochs=3"
 
     manifest = write_manifest(tmp_path / "data", edit=lambda table: table[:3])
     done = python("-m", "zoo.cli", "predict", tmp_path / "run", manifest, f"out={tmp_path / 'grades.csv'}")

@@ -28,20 +28,22 @@ from zoo.console import results
 
 def run(arguments: list[str]) -> None:
     finished = zoo.fit(*arguments)
+
+    from zoo.report.names import method_of
     from zoo.report.scores import print_scores
 
     config, result = finished.config, finished.result
-    choice = [f"{key}={config[key]['name']}" for key in ("encoder", "head")]
-    choice = [f"experiment={config['experiment']}"] * bool(config["experiment"]) + choice
-    print_scores(result, f"{' '.join(choice)} protocol={result['protocol']}", results)
+    title = f"encoder={config['encoder']['name']} {method_of(config)} protocol={result['protocol']}"
+    print_scores(result, title, results)
     lines = [
         f"\nEncoded {result['encoded_clips']} clips; fitting took {result['seconds']:.0f} s in all.",
         f"Saved to {finished.path}",
     ]
     if "simulated data" in result["marks"]:
+        kept = [each for each in arguments if not each.startswith(("data=", "data.", "out=", "overwrite="))]
         lines += [
             "These walks are simulated, so the scores say nothing about patients. For real data:",
-            f"  zoo fit data=manifest data.path=walks.csv {shlex.join(choice)}",
-            f"  zoo fit data=carepd {shlex.join(choice)}",
+            f"  zoo fit {shlex.join(['data=manifest', 'data.path=walks.csv', *kept])}",
+            f"  zoo fit {shlex.join(['data=carepd', *kept])}",
         ]
     results.print("\n".join(lines), soft_wrap=True)
