@@ -54,6 +54,14 @@ def test_the_demo_says_what_it_is_and_a_new_process_predicts_from_its_folder(tmp
     assert pd.read_csv(tmp_path / "grades.csv").p_1.tolist() == pytest.approx(expected.p_1.tolist())
 
 
+def test_a_frozen_run_does_not_import_lightning(tmp_path):
+    code = "import sys, zoo; zoo.fit('encoder=spd'); print('pytorch_lightning' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "False\n"
+
+
 def test_inspect_draws_a_picture(tmp_path):
     assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 0
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
