@@ -32,7 +32,6 @@ def test_float32_features_are_those_of_the_cpu(name, tmp_path, monkeypatch):
 
     on_cpu, on_gpu = features("cpu"), features("gpu")
     error = np.linalg.norm(on_gpu - on_cpu, axis=1) / np.linalg.norm(on_cpu, axis=1)
-    print(name, error.max())
     assert error.max() <= (2e-3 if name.startswith("motionagformer") else 1e-4)  # as in conformance
 
 

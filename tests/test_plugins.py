@@ -123,5 +123,6 @@ def test_the_example_installs_and_fits_beside_a_broken_package(tmp_path):
     commands = [["list"], ["fit", "encoder=joint_range", "data.walks=20", "out=run"], ["check", "broken"]]
     script = f"from zoo.cli.main import main; print([main(each) for each in {commands}])"
     done = run_with(site, script, tmp_path)
+    assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("[0, 0, 2]\n") and "(plugin)" in done.stdout
     assert "the plugin no_such_module is broken" in done.stderr
