@@ -9,12 +9,12 @@ from torch.nn.functional import cosine_similarity
 
 import zoo
 from benchmarks.timing import seconds, side_by_side
-from zoo.config import resolve
-from zoo.console import quietly
-from zoo.data import create_data
-from zoo.training.assemble import create_frozen
-from zoo.training.inference import choose_device, encode
-from zoo.training.precision import choose_precision, in_precision
+from zoo.config.compose import resolve
+from zoo.encoding.data import create_data
+from zoo.encoding.inference import choose_device, encode
+from zoo.encoding.precision import choose_precision, in_precision
+from zoo.files.console import quietly
+from zoo.methods.assemble import create_frozen
 
 CLIPS, BATCH = {"cpu": 8, "cuda": 512}, 8
 WINNERS_WALKS = 2_952  # in 15 views each

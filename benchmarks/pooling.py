@@ -2,9 +2,9 @@
 
 import tempfile
 
-from zoo.config import resolve
-from zoo.console import quietly
+from zoo.config.compose import resolve
 from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled
+from zoo.files.console import quietly
 from zoo.motion.classes import Classes
 from zoo.runs.execute import execute
 from zoo.runs.workbench import Workbench

@@ -16,12 +16,12 @@ from torch.nn.functional import cross_entropy
 import zoo
 from benchmarks.timing import seconds, side_by_side
 from tests.made_up import h36m_regressor, smpl_arrays, write_smpl_model
-from zoo.config import resolve
-from zoo.console import quietly
-from zoo.datamodules.simulator import Gait, simulate
+from zoo.config.compose import resolve
+from zoo.datamodules.simulation.simulator import Gait, simulate
+from zoo.encoding.parts import create_head
+from zoo.files.console import quietly
 from zoo.head import TrainingSet
 from zoo.motion.body import load_body
-from zoo.training.parts import create_head
 
 ROWS, WIDTH, FOLDS, SEEDS = 44_280, 512, 4, 5
 EPOCHS = 2  # of 80: every epoch costs the same

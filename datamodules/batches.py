@@ -6,7 +6,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
-from zoo.data import Batch, Clips
+from zoo.encoding.data import Batch, Clips
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 

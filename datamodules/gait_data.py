@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zoo.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoder import Input
+from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
 from zoo.errors import ZooError, require, warn
 from zoo.motion.body import load_body
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Walk
 
-from .augment import AUGMENTATIONS, augmented
-from .clips import capped
-from .motion import Motion
-from .representations import REPRESENTATIONS
-from .sources import read_configured, read_source
+from .sources.choice import read_configured, read_source
+from .transforms.augment import AUGMENTATIONS, augmented
+from .transforms.clips import capped
+from .transforms.motion import Motion
+from .transforms.representations import REPRESENTATIONS
 
 if TYPE_CHECKING:
     from .module import GaitDataModule
@@ -25,7 +25,7 @@ KEPT_BYTES = 2**28
 
 
 class GaitData:
-    """Implements `zoo.data.Data`, where its methods are described."""
+    """Implements `zoo.encoding.data.Data`, where its methods are described."""
 
     def __init__(self, options: Mapping[str, Any], body: str, augment: str) -> None:
         require("augment", augment, AUGMENTATIONS)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
-from zoo.data import ORIGINAL, Data, Feed
+from zoo.encoding.data import ORIGINAL, Data, Feed
 from zoo.motion.walk import Walk
 
 from .batches import ClipDataset, collate
 
 
 class GaitDataModule(LightningDataModule):
-    """Its loaders yield a `zoo.data.Batch`. Only training walks are augmented."""
+    """Its loaders yield a `zoo.encoding.data.Batch`. Only training walks are augmented."""
 
     def __init__(
         self, data: Data, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from zoo.encoder import Encoder, Input
+from zoo.encoding.gru import Gru
 from zoo.errors import ZooError
 from zoo.registry import register_encoder
-from zoo.training.gru import Gru
 
 
 @register_encoder("bigru_text")  # the same network; its preset adds caption alignment

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from zoo.encoder import Encoder, Input, masked_mean
+from zoo.encoding.measures import FPS, WHOLE_WALK
 from zoo.errors import ZooError
 from zoo.motion.gait_parameters import UNITS, measure, speed, trunk_length
-from zoo.motion.gait_table import FPS, WHOLE_WALK
 from zoo.registry import register_encoder
 
 SLOWEST = 0.01  # trunk lengths a second; standing still has no logarithm

@@ -12,8 +12,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, within
-from zoo.evaluation.people import stratified_folds
 from zoo.head import Head, TrainingSet
+from zoo.motion.people import stratified_folds
 from zoo.registry import register_head
 
 NEVER = -1e4  # the logit of a class that training did not see

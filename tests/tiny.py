@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 import zoo
-from zoo.datamodules.demo import read_demo
+from zoo.datamodules.sources.demo import read_demo
 from zoo.motion.body import BuiltinBody
 
 SMALL_DEMO = {"data.walks": 60}

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from zoo.datamodules.manifest import read_manifest
+from zoo.datamodules.sources.manifest import read_manifest
 from zoo.motion.body import BuiltinBody
 from zoo.motion.skeletons import SKELETONS
 

@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.config import arguments, members, resolve
+from zoo.config.compose import arguments, members, resolve
+from zoo.config.grammar import gather
+from zoo.config.plugins import import_plugins
+from zoo.config.presets import options
 from zoo.errors import ZooError
-from zoo.plugins import import_plugins
-from zoo.presets import options
 from zoo.registry import ENCODERS
-from zoo.settings import gather
 
 if TYPE_CHECKING:
     import pandas as pd
     from pytorch_lightning import LightningDataModule
 
-    from zoo.data import Source
     from zoo.encoder import Encoder
+    from zoo.encoding.data import Source
     from zoo.runs.run import Run
 
 PathLike = str | os.PathLike[str]
@@ -32,7 +32,7 @@ def fit(*settings: str, **keywords: Any) -> "Run":
         return execute(config)
     if not config["out"]:
         raise ZooError("launcher=slurm needs out=, a folder that the cluster's nodes can reach")
-    from zoo.runs.slurm import launch
+    from zoo.studies.slurm import launch
 
     for cause in launch([config], Path(config["out"]), is_study=False).values():
         raise ZooError(cause)
@@ -63,7 +63,7 @@ def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
 
     `data` is "demo", "carepd", a path, or `{subject: {walk: record}}`.
     """
-    from zoo.training.embedding import embedding_table
+    from zoo.methods.embedding import embedding_table
 
     if isinstance(data, Mapping) or data not in options("data"):
         # Any source but the demo, on which weights may be random.
@@ -74,10 +74,10 @@ def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
 def create_datamodule(*settings: str, batch_size: int = 16, **keywords: Any) -> "LightningDataModule":
     """The first fold of `protocol`, served as `encoder` declares, for a training loop of your own."""
     config = resolve(gather(settings, keywords))
-    from zoo.data import create_data
+    from zoo.encoding.data import create_data
+    from zoo.encoding.parts import create_encoder, declared_input
+    from zoo.encoding.statistics import feed, input_statistics
     from zoo.evaluation.protocols import make_folds
-    from zoo.training.parts import create_encoder, declared_input
-    from zoo.training.statistics import feed, input_statistics
 
     data = create_data(config)
     data.setup()
@@ -97,6 +97,6 @@ def create_encoder(
     name: str, weights: PathLike = "auto", pool: str = "joint_mean", **arguments: Any
 ) -> "Encoder":
     """An encoder in evaluation mode. `weights` is "auto", "released", "random" or a file."""
-    from zoo.encoder_factory import load_encoder
+    from zoo.encoding.loading import load_encoder
 
     return load_encoder(name, arguments, os.fspath(weights), pool).module

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, overload
 
 import yaml
 
+from zoo.config.grammar import check_type
 from zoo.errors import ZooError, require
-from zoo.settings import check_type
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 

@@ -4,10 +4,10 @@ Test an encoder against the contract, on simulated walks. The status is 1 if a c
 Nothing is downloaded unless `weights` says so.
 """
 
-from zoo.config import resolve
-from zoo.console import results
+from zoo.config.compose import resolve
+from zoo.config.grammar import gather
 from zoo.errors import ZooError
-from zoo.settings import gather
+from zoo.files.console import results
 
 
 def run(arguments: list[str]) -> int:
@@ -16,7 +16,7 @@ def run(arguments: list[str]) -> int:
     config = resolve(
         {"weights": "random", "data.walks": 20} | gather([f"encoder={arguments[0]}", *arguments[1:]])
     )
-    from zoo.contract import check_contract
+    from zoo.encoding.contract import check_contract
 
     failed = False
     for name, fault in check_contract(config):

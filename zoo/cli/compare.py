@@ -14,10 +14,10 @@ Example:
 
 from pathlib import Path
 
-from zoo.console import messages, results, say
 from zoo.errors import ZooError
+from zoo.files.console import messages, results, say
 from zoo.runs.folder import is_finished
-from zoo.runs.grid import cells_of
+from zoo.studies.grid import cells_of
 
 DEFAULT_STUDY = "runs/study"
 
@@ -29,11 +29,11 @@ def run(arguments: list[str]) -> int:
         raise ZooError(f"out={study} is a {'file' if study.is_file() else 'run'}; give the study a folder")
     from zoo.report.ladder import write_ladders
     from zoo.report.write import write_report
-    from zoo.runs.plan import make_plan, pending, print_plan
     from zoo.runs.run import Run
-    from zoo.runs.slurm import launch
-    from zoo.runs.study import run_here
     from zoo.runs.workbench import Workbench
+    from zoo.studies.plan import make_plan, pending, print_plan
+    from zoo.studies.slurm import launch
+    from zoo.studies.study import run_here
 
     bench = Workbench()
     plan = make_plan(cells, study, bench)

@@ -7,9 +7,9 @@ Download files into the cache (ZOO_CACHE), ahead of a job that has no network.
   ENCODER     an encoder's released weights, with their input statistics
 """
 
-from zoo.console import say
+from zoo.config.presets import read_yaml
 from zoo.errors import ZooError, require
-from zoo.presets import read_yaml
+from zoo.files.console import say
 from zoo.registry import ENCODERS
 
 
@@ -26,7 +26,7 @@ def run(names: list[str]) -> None:
 def _fetch(name: str) -> None:
     from hydra.utils import get_method
 
-    from zoo.encoder_factory import load_encoder
+    from zoo.encoding.loading import load_encoder
     from zoo.files.download import fetch
     from zoo.motion.exact_body import H36M_REGRESSOR
 

@@ -23,7 +23,7 @@ Example:
 import shlex
 
 import zoo
-from zoo.console import results
+from zoo.files.console import results
 
 
 def run(arguments: list[str]) -> None:

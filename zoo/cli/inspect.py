@@ -8,19 +8,19 @@ The keys are those of `zoo fit`.
 
 from pathlib import Path
 
-from zoo.config import resolve
-from zoo.console import results
-from zoo.settings import gather
+from zoo.config.compose import resolve
+from zoo.config.grammar import gather
+from zoo.files.console import results
 
 
 def run(settings: list[str]) -> None:
     config = resolve(gather(settings))
-    from zoo.data import create_data
+    from zoo.encoding.data import create_data
+    from zoo.encoding.measures import named_gait_table
+    from zoo.encoding.parts import declared_input
     from zoo.files.storage import atomic
     from zoo.files.tables import write_csv
-    from zoo.motion.gait_table import named_gait_table
     from zoo.report.inspection import inspect_data
-    from zoo.training.parts import declared_input
 
     data = create_data(config)
     data.setup()

@@ -6,11 +6,11 @@ Show the registered encoders, heads and decision stages. Installed plugins appea
 
 from typing import Any
 
-from zoo.console import plain_table, results, say
+from zoo.config.grammar import options_of
+from zoo.config.plugins import import_plugins
 from zoo.errors import ZooError
-from zoo.plugins import import_plugins
+from zoo.files.console import plain_table, results, say
 from zoo.registry import ENCODERS, HEADS, STAGES, Registry
-from zoo.settings import options_of
 
 
 def run(arguments: list[str]) -> None:
@@ -45,7 +45,7 @@ def _entries(registry: Registry, details: bool) -> dict[str, dict[str, Any]]:
         try:
             registry.require(name)
             if details:
-                from zoo.describe import describe  # imports torch
+                from zoo.encoding.describe import describe  # imports torch
 
                 entries[name] = describe(registry, name) | registry.about(name)
         except Exception as error:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
-from zoo.console import say
 from zoo.errors import ZooError, ZooWarning, is_disk_full, require
+from zoo.files.console import say
 
 USAGE = """\
 Which motion encoder best grades Parkinsonian gait at a clinic it has never seen?

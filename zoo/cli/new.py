@@ -9,10 +9,10 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from zoo.console import results
+from zoo.config.grammar import options_of
 from zoo.errors import ZooError
+from zoo.files.console import results
 from zoo.registry import ENCODERS
-from zoo.settings import options_of
 
 
 def run(arguments: list[str]) -> None:

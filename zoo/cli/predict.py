@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import zoo
-from zoo.console import messages, say
+from zoo.config.grammar import gather, options_of
 from zoo.errors import ZooError, warn
-from zoo.settings import gather, options_of
+from zoo.files.console import messages, say
 
 if TYPE_CHECKING:
     import pandas as pd

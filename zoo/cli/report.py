@@ -14,11 +14,11 @@ Example:
 import os
 from pathlib import Path
 
-from zoo.console import results
+from zoo.config.grammar import flatten, options_of
+from zoo.config.presets import options, read_yaml
 from zoo.errors import ZooError, require
-from zoo.presets import options, read_yaml
+from zoo.files.console import results
 from zoo.runs.folder import RESULT, is_finished
-from zoo.settings import flatten, options_of
 
 
 def run(arguments: list[str]) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, stats
 
 from zoo.errors import require, warn, within
-from zoo.evaluation.people import stratified_folds
+from zoo.motion.people import stratified_folds
 from zoo.registry import register_stage
 from zoo.stage import Evidence, Stage
 

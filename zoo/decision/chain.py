@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.config import stage_names
+from zoo.config.compose import stage_names
 from zoo.errors import ZooError, require
+from zoo.methods.method import Model, numbered, under
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 from zoo.registry import STAGES
 from zoo.stage import SCOPES, Evidence, Stage
-from zoo.training.method import Model, numbered, under
 
 
 def create_stages(decide: Mapping[str, Any]) -> dict[str, Stage]:

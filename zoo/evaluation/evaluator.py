@@ -10,9 +10,9 @@ import pandas as pd
 from zoo.decision.chain import Grader
 from zoo.errors import ZooError, warn
 from zoo.evaluation.protocols import Fold
+from zoo.methods.method import Job, Method, Model
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Walk
-from zoo.training.method import Job, Method, Model
 
 
 @dataclass(frozen=True)

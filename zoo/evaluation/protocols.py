@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from zoo.errors import ZooError, unknown, warn
-from zoo.evaluation.people import stratified_folds
+from zoo.motion.people import stratified_folds
 from zoo.motion.walk import Person, Recordings, Walk
 
 PROTOCOLS = ("auto", "loco", "l2co", "cross", "kfold", "loso", "mida")

@@ -1,1 +1,1 @@
-"""Downloading, reading and writing files safely."""
+"""The world outside: downloads, checkpoints, tables and the terminal."""

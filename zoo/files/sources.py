@@ -3,8 +3,8 @@
 import urllib.request
 from pathlib import Path
 
-from zoo.console import progress, say
 from zoo.errors import ZooError
+from zoo.files.console import progress, say
 from zoo.files.remote import Remote
 
 _KILOBYTE = 1000

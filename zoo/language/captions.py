@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data import Data
+from zoo.encoding.data import Data
 from zoo.errors import warn
 from zoo.files.storage import cache_dir
 from zoo.language.caption_file import add_captions, read_captions

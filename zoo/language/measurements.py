@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from zoo.data import Data
-from zoo.motion.gait_table import gait_table
+from zoo.encoding.data import Data
+from zoo.encoding.measures import gait_table
 from zoo.motion.walk import Walk
 
 

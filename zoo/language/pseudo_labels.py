@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from zoo.data import Data
+from zoo.encoding.data import Data
 from zoo.errors import ZooError, warn
 from zoo.language.chat import BACKENDS, Chat
 from zoo.language.grader import choose_examples, grade

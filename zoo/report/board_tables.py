@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from zoo.console import plain_table
+from zoo.files.console import plain_table
 from zoo.report import findings
 from zoo.report.leaderboard import Board, Entry
 from zoo.report.scores import figure

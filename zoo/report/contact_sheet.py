@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from zoo.data import Data
 from zoo.encoder import Input
+from zoo.encoding.data import Data
 from zoo.errors import ZooError
 from zoo.files.storage import atomic
 from zoo.motion.walk import Person, Walk

@@ -9,10 +9,10 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from zoo.console import results
-from zoo.data import Data
 from zoo.encoder import Input
+from zoo.encoding.data import Data
 from zoo.errors import ZooError
+from zoo.files.console import results
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 from zoo.report.contact_sheet import MOST_ROWS, save_contact_sheet

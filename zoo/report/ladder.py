@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from zoo.console import plain_table
 from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled
+from zoo.files.console import plain_table
 from zoo.files.storage import atomic
 from zoo.files.tables import write_csv
 from zoo.report.scores import figure
-from zoo.runs.grid import Cell
 from zoo.runs.result import scoring_of
 from zoo.runs.run import Run
+from zoo.studies.grid import Cell
 
 Rung = tuple[Cell, Run]
 

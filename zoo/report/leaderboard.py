@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.config import Config, members
+from zoo.config.compose import Config, members
 from zoo.evaluation.ranking import cohort_agreement, paired_margins
 from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, resampled
 from zoo.evaluation.summary import summarise

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from zoo.config import Config, members
+from zoo.config.compose import Config, members
+from zoo.config.grammar import Settings, flatten, is_path
 from zoo.runs.run import Run
-from zoo.settings import Settings, flatten, is_path
 
 _SILENT = ("experiment", "members", "plugins", "logger", "launcher", "out", "overwrite")
 

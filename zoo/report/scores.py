@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from zoo.console import plain_table
+from zoo.files.console import plain_table
 from zoo.runs.result import training_notes
 
 MOST_SKIPPED_SHOWN = 10

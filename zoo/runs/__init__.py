@@ -1,1 +1,1 @@
-"""The run folder, the feature cache and the saved model."""
+"""One run: its folder, its result and its saved model."""

@@ -9,12 +9,12 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import recall_score
 
-from zoo.data import Data
-from zoo.evaluation.people import stratified_folds
-from zoo.motion.gait_table import FPS, WHOLE_WALK
+from zoo.encoding.data import Data
+from zoo.encoding.measures import FPS, WHOLE_WALK
+from zoo.methods.method import Model, numbered
+from zoo.motion.people import stratified_folds
 from zoo.motion.walk import Walk
 from zoo.runs.formats import FORMAT_VERSION
-from zoo.training.method import Model, numbered
 
 MOST_WALKS = 2000  # a larger sample would add time and no insight
 PROBE_FOLDS = 5

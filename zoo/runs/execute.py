@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from zoo.config import Config
+from zoo.config.compose import Config
 from zoo.decision.chain import Grader, widest_scope
 from zoo.errors import recorded_warnings
 from zoo.evaluation.ceiling import grouping_ceilings

@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 from filelock import FileLock, Timeout
 
-from zoo.config import Config
+from zoo.config.compose import Config
 from zoo.errors import ZooError
 
 CONFIG, MODEL, PREDICTIONS, RESULT = "config.yaml", "model", "predictions.csv", "result.json"

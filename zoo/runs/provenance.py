@@ -5,11 +5,11 @@ import platform
 from collections.abc import Sequence
 from importlib import metadata
 
-from zoo.config import Config, members, stage_names
-from zoo.data import Data
-from zoo.encoder_factory import LoadedEncoder
+from zoo.config.compose import Config, members, stage_names
+from zoo.encoding.data import Data
+from zoo.encoding.loading import LoadedEncoder
+from zoo.encoding.source import code_digest
 from zoo.registry import REGISTRIES
-from zoo.runs.fingerprint import code_digest
 
 _PACKAGES = ("gait-zoo", "torch", "pytorch-lightning", "timm", "numpy", "scikit-learn")
 

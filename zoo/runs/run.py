@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 import yaml
 
-from zoo.config import Config
+from zoo.config.compose import Config
 from zoo.errors import ZooError
 from zoo.files.tables import read_csv
 from zoo.runs.folder import CONFIG, FLOOR, MODEL, PREDICTIONS, RESULT

@@ -9,21 +9,21 @@ import pandas as pd
 import safetensors.torch
 from safetensors import SafetensorError
 
-from zoo.config import KEYWORDS, Config
-from zoo.data import Data, Source, create_data
+from zoo.config.compose import KEYWORDS, Config
 from zoo.decision.chain import Grader
+from zoo.encoding.data import Data, Source, create_data
+from zoo.encoding.source import code_digest
 from zoo.errors import ZooError, warn
 from zoo.evaluation.evaluator import prediction_table
 from zoo.files.storage import write_json
 from zoo.files.tensors import write_tensors
+from zoo.methods.assemble import create_method
+from zoo.methods.method import Method, prefixed, under
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 from zoo.registry import REGISTRIES
-from zoo.runs.fingerprint import code_digest
 from zoo.runs.formats import FORMAT_VERSION, read_versioned
 from zoo.runs.provenance import plugins_of
-from zoo.training.assemble import create_method
-from zoo.training.method import Method, prefixed, under
 
 CARD, TENSORS = "model.json", "model.safetensors"
 DIGEST_LENGTH = 16  # enough to recognise a training walk

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from zoo.config import Config, arguments, resolve
-from zoo.console import quietly
-from zoo.data import Data, create_data
+from zoo.config.compose import Config, arguments, resolve
+from zoo.config.presets import read_yaml
+from zoo.encoding.data import Data, create_data
+from zoo.encoding.parts import suit_to_data
 from zoo.errors import ZooError, recorded_warnings
 from zoo.evaluation import protocols
 from zoo.evaluation.evaluator import Trial, everything, fit_trials, tested, without_short_training
-from zoo.presets import read_yaml
-from zoo.training.assemble import create_method
-from zoo.training.method import Method
-from zoo.training.parts import suit_to_data
+from zoo.files.console import quietly
+from zoo.methods.assemble import create_method
+from zoo.methods.method import Method
 
 # The keys that play no part in fitting.
 AFTER_FITTING = ("decide", "experiment", "plugins", "logger", "launcher", "out", "overwrite")

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from zoo.config.grammar import Settings, flatten
 from zoo.evaluation.metrics import METRICS
 from zoo.evaluation.summary import summarise
 from zoo.runs.result import scoring_of, training_notes
 from zoo.runs.run import Run
-from zoo.settings import Settings, flatten
 
 _LOCAL = ("out", "overwrite", "logger", "launcher", "plugins", "members")
 

@@ -1,1 +1,1 @@
-"""Methods: ways to fit a model on walks."""
+"""Lightning modules and their objectives."""

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from zoo.data import Batch, Data, Feed
+from zoo.encoding.data import Batch, Data, Feed
+from zoo.methods.method import numbered
 from zoo.motion.walk import Walk
-from zoo.training.method import numbered
 
 MAIN = "main"
 

@@ -10,11 +10,11 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, DistributedSampler
 
-from zoo.data import Batch
 from zoo.encoder import Encoder, pooled
+from zoo.encoding.data import Batch
+from zoo.encoding.network import Network
 from zoo.errors import ZooError
 from zoo.training.examples import MAIN, Examples
-from zoo.training.network import Network
 from zoo.training.objectives import Step
 
 

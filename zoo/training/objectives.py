@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.encoder import masked_mean
-from zoo.training.gru import Gru
-from zoo.training.network import Network
+from zoo.encoding.gru import Gru
+from zoo.encoding.network import Network
 
 HIDDEN = 128
 

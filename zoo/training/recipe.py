@@ -8,20 +8,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.config import KEYWORDS, Config
-from zoo.data import Data, Feed
+from zoo.config.compose import KEYWORDS, Config
 from zoo.encoder import CAMERAS
-from zoo.encoder_factory import bare_encoder
+from zoo.encoding.data import Data, Feed
+from zoo.encoding.loading import bare_encoder
+from zoo.encoding.lora import add_adapters
+from zoo.encoding.network import Neck, Network
+from zoo.encoding.parts import create_encoder, create_head
+from zoo.encoding.statistics import InputStatistics, feed
 from zoo.errors import ZooError, require, within
+from zoo.methods.method import Job, numbered
 from zoo.motion.walk import Walk
 from zoo.training import objectives
 from zoo.training.examples import MAIN, Examples
-from zoo.training.lora import add_adapters
 from zoo.training.merging import MERGES
-from zoo.training.method import Job, numbered
-from zoo.training.network import Neck, Network
-from zoo.training.parts import create_encoder, create_head
-from zoo.training.statistics import InputStatistics, feed
 
 EXTRAS = ("reconstruction", "alignment", "reversal", "lifting", "contrast")
 SECOND_VIEW = "mirror crop:0.7"

@@ -18,10 +18,10 @@ from pytorch_lightning.plugins import CheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
+from zoo.config.plugins import import_plugins
+from zoo.encoding.inference import choose_device
 from zoo.errors import ZooError, require
 from zoo.files.storage import atomic
-from zoo.plugins import import_plugins
-from zoo.training.inference import choose_device
 from zoo.training.learner import Learner
 
 DEFAULTS = {

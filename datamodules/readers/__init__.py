@@ -1,0 +1,1 @@
+"""One file for each format. A reader gives a raw recording, and cleans nothing."""

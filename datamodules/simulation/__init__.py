@@ -1,0 +1,1 @@
+"""Walks whose true gait is known."""

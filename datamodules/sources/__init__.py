@@ -1,0 +1,1 @@
+"""Collections of walks: a manifest, CARE-PD and the demo."""

@@ -1,0 +1,59 @@
+"""From a data setting, or a path, to recordings."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from zoo.encoding.data import Source
+from zoo.errors import ZooError, warn
+from zoo.motion.body import Body
+from zoo.motion.walk import Recordings, Walk
+
+from .carepd import read_carepd, read_cohort
+from .demo import read_demo
+from .manifest import read_manifest
+
+
+def read_configured(data: Mapping[str, Any], body: Body) -> Recordings:
+    """The source that `data=` names, joined by the cohorts of `data.extra`."""
+    if data["name"] == "demo":
+        recordings = read_demo(data["walks"], data["seed"], data["seconds"])
+    elif data["name"] == "carepd":
+        cohorts = data["cohorts"]
+        recordings = read_carepd(data["path"], cohorts.split(",") if isinstance(cohorts, str) else cohorts)
+    else:
+        recordings = read_manifest(data["path"], body)
+    if data["extra"] is not None:
+        extra = read_manifest(data["extra"], body)
+        shared = {walk.cohort for walk in recordings.walks} & {walk.cohort for walk in extra.walks}
+        if shared:
+            raise ZooError(
+                f"{data['extra']}: the cohort '{min(shared)}' is already in the data; "
+                "give it another name in the cohort column"
+            )
+        recordings = Recordings.joined([recordings, extra])
+    _warn_of_shared_recordings(recordings.walks)
+    return recordings
+
+
+def read_source(source: Source, body: Body) -> Recordings:
+    if isinstance(source, Mapping):
+        return read_cohort("input", dict(source), "the data given")
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise ZooError(f"{path}: no such file or folder")
+    if path.suffix == ".pkl" or (path.is_dir() and not (path / "walks.csv").exists()):
+        return read_carepd(str(path))
+    return read_manifest(path, body)
+
+
+def _warn_of_shared_recordings(walks: list[Walk]) -> None:
+    """One recording under two people can land on both sides of a fold."""
+    copies: dict[str, list[Walk]] = defaultdict(list)
+    for walk in walks:
+        copies[walk.digest].append(walk)
+    for same in copies.values():
+        if len({walk.person for walk in same}) > 1:
+            names = " and ".join("/".join(walk.key) for walk in same)
+            warn(f"the same recording is listed under different people: {names}")

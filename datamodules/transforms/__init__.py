@@ -1,0 +1,1 @@
+"""From a Walk to clips, and augmentation."""

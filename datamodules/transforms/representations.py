@@ -1,0 +1,91 @@
+"""The inputs that an encoder can declare."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from zoo.encoder import Input
+from zoo.encoding.data import Clips
+
+from . import cameras
+from .clips import cut
+from .humanml3d import humanml3d_features
+from .motion import Motion
+
+NTU_LONGEST = 300  # frames; stretching more than that into one clip would blur the steps away
+NTU_TRIM = 0.025
+
+
+@dataclass(frozen=True)
+class Representation:
+    """How to make clips, from which joints, and what a walk must hold: "2D" at least, "3D" or "SMPL"."""
+
+    make: Callable[[Motion, Input], Clips]
+    skeleton: str = "h36m17"
+    needs: str = "2D"
+
+
+def joints(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 17, 3): world positions in metres."""
+    return cut(motion.in_order(wanted.joint_order), wanted)
+
+
+def root_centred(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 17, 3): metres from the pelvis."""
+    points = motion.in_order(wanted.joint_order)
+    return cut(points - points[:, :1], wanted)
+
+
+def side_motion(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 17, 2): metres forward of and above the pelvis; row 0 holds the pelvis's velocity in m/s."""
+    points = motion.in_order(wanted.joint_order)[..., [2, 1]]
+    relative = points - points[:, :1]
+    if len(points) > 1:
+        relative[:, 0] = np.gradient(points[:, 0], axis=0) * motion.fps
+    return cut(relative, wanted)
+
+
+def rotations_6d(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 25, 6): the first two rows of each SMPL joint's rotation matrix, then a row of zeros."""
+    assert motion.rotations is not None
+    rows = Rotation.from_quat(motion.rotations.reshape(-1, 4)).as_matrix()[:, :2].reshape(len(motion), 24, 6)
+    return cut(np.pad(rows, ((0, 0), (0, 1), (0, 0))), wanted)
+
+
+def humanml3d(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 263), in the dialect that the representation's name gives."""
+    points = motion.joints if len(motion) > 1 else motion.joints[[0, 0]]  # features describe steps in time
+    return cut(humanml3d_features(points, carepd=wanted.representation.endswith("carepd")), wanted)
+
+
+def ntu(motion: Motion, wanted: Input) -> Clips:
+    """(K, 3, T, 25, 2): one person who walks towards a Kinect, stretched to T frames, and no second one."""
+    assert wanted.frames is not None
+    facing = motion.turned(np.pi)
+    stretches = np.array_split(np.arange(len(motion)), math.ceil(len(motion) / NTU_LONGEST))
+    x = np.zeros((len(stretches), 3, wanted.frames, 25, 2))
+    for clip, frames in zip(x, stretches, strict=True):
+        trim = int(NTU_TRIM * len(frames))
+        kept = len(frames) - 2 * trim
+        centres = ((np.arange(wanted.frames) + 0.5) * kept / wanted.frames - 0.5).clip(0, kept - 1)
+        points = facing.at(frames[trim] + centres).joints - facing.joints[frames[0], 1]
+        clip[..., 0] = points.transpose(2, 0, 1)
+    return Clips(x, np.ones((len(x), wanted.frames), dtype=bool))
+
+
+REPRESENTATIONS = {
+    "side_view": Representation(cameras.side_view),
+    "side_motion": Representation(side_motion),
+    "orthographic": Representation(cameras.orthographic),
+    "perspective": Representation(cameras.perspective),
+    "joints": Representation(joints),
+    "joints_3d": Representation(joints, needs="3D"),
+    "root_centred": Representation(root_centred, needs="3D"),
+    "rotations_6d": Representation(rotations_6d, needs="SMPL"),
+    "humanml3d": Representation(humanml3d, "smpl22", "3D"),
+    "humanml3d_carepd": Representation(humanml3d, "smpl22", "3D"),
+    "ntu": Representation(ntu, "kinect_v2", "3D"),
+}

@@ -1,0 +1,60 @@
+"""What `zoo list` says of the built-ins, and that each of them works."""
+
+import importlib
+import pkgutil
+
+import pytest
+import torch
+
+import zoo
+from zoo.cli.main import main
+from zoo.encoding.describe import describe
+from zoo.registry import ENCODERS, REGISTRIES
+
+NAMES = [name.replace("*", "resnet18.a1_in1k") for name in ENCODERS.catalogue]
+QUICK = ["motionagformer_xs", "potr", "bigru", "gait_speed", "gait_parameters", "spd"]
+
+
+@pytest.mark.parametrize("registry", REGISTRIES.values(), ids=REGISTRIES)
+def test_the_catalogue_lists_what_the_package_registers(registry):
+    for module in pkgutil.iter_modules(importlib.import_module(registry.package).__path__):
+        importlib.import_module(f"{registry.package}.{module.name}")
+    homes = {name: factory.__module__ for name, factory in registry.factories.items()}
+    assert {name: home for name, home in homes.items() if home.startswith(registry.package)} == {
+        name: f"{registry.package}.{entry['module']}" for name, entry in registry.catalogue.items()
+    }
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_listing_is_true_of_the_code(name):
+    listed, found = ENCODERS.about(name), describe(ENCODERS, name)
+    shared = {"input", "frames", "takes", "parameters"} & listed.keys()
+    assert {key: found[key] for key in shared} == {key: listed[key] for key in shared}
+    assert ("card" in found) == ("licence" in listed)
+    assert name.startswith("timm/") or listed.get("licence", "") in found.get("card", "")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in NAMES]
+)
+def test_the_contract_holds(name, capsys):
+    assert main(["check", name]) == 0, capsys.readouterr().out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_every_encoder_fits_the_demo(name, tmp_path):
+    run = zoo.fit(f"encoder={name}", "data.walks=20", "data.max_clips=1", out=tmp_path)
+    assert run.predictions.filter(like="p_").sum(axis="columns").tolist() == pytest.approx(
+        [1] * run.result["n_walks"]
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["timm/resnet18.a1_in1k", "chronos_bolt_tiny"])
+def test_released_weights_download_and_are_not_the_random_ones(name):
+    released, random = (zoo.create_encoder(name, weights) for weights in ("released", "random"))
+    x = torch.randn(1, released.input.frames, 17, 2)
+    assert not torch.allclose(
+        *(encoder(x, torch.ones(x.shape[:2], dtype=bool)) for encoder in (released, random))
+    )

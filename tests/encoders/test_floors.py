@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.linalg import logm
+
+import zoo
+from tests.datamodules.transforms.test_inputs import DATA, as_joints, simulated
+from tests.walkers import filmed, read_array
+from zoo.cli.main import main
+from zoo.encoding.measures import gait_table
+
+
+def measured(walk):
+    return gait_table(DATA, [walk]).iloc[0]
+
+
+@pytest.mark.parametrize("fps", [25, 29.97, 59.99999, 100, 150])
+def test_speed_and_steps_come_back_at_any_rate(fps):
+    found = measured(simulated(8, fps, speed=1.0, cadence=100))
+    expected = {"speed": 1.0, "cadence": 100, "step_length": 0.6, "step_time": 0.6}
+    assert found[list(expected)].to_dict() == pytest.approx(expected, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "parameter", "expected", "within"),
+    [
+        ("arm_swing", 12, "left_arm_swing", 12, 2),
+        ("arm_swing", 50, "right_arm_swing", 50, 3),
+        ("stoop", 25, "stoop", 25, 3),
+        ("foot_lift", 0.2, "left_foot_lift", 0.2, 0.02),
+        ("asymmetry", 0.2, "step_time_asymmetry", 20, 5),
+        ("asymmetry", 0.2, "step_length_asymmetry", 20, 5),
+        ("variability", 0.1, "step_time_variability", 10, 3),
+        ("variability", 0.0, "step_time_variability", 0, 1),
+    ],
+)
+def test_the_simulators_values_come_back(setting, value, parameter, expected, within):
+    assert measured(simulated(30, **{setting: value}))[parameter] == pytest.approx(expected, abs=within)
+
+
+def test_a_side_video_gives_the_times_and_angles_of_3d(tmp_path):
+    walk = as_joints(simulated(8, stoop=15), "h36m17")
+    video = read_array(tmp_path, filmed(walk.joints), skeleton="h36m17")
+    names = ["cadence", "stoop", "left_knee_range", "right_hip_range", "left_arm_swing"]
+    assert measured(video)[names].to_dict() == pytest.approx(measured(walk)[names].to_dict(), rel=0.03)
+
+
+def test_a_walk_without_steps_has_no_cadence():
+    assert np.isnan(measured(simulated(0.3))["cadence"])
+
+
+def test_parameters_are_exported_with_units(tmp_path):
+    assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 0
+    table = pd.read_csv(tmp_path / "demo_gait_parameters.csv")
+    assert table["speed (m/s)"].corr(table["label"]) < -0.5
+
+
+def test_spd_distances_are_log_euclidean():
+    x = torch.randn(2, 200, 17, 2, generator=torch.Generator().manual_seed(0))
+    first, second = zoo.create_encoder("spd")(x, torch.ones(2, 200, dtype=bool))
+    logs = [logm(np.cov(clip.flatten(1).T, ddof=0) + 1e-5 * np.eye(34)) for clip in x]
+    assert float((first - second).norm()) == pytest.approx(np.linalg.norm(logs[0] - logs[1]), rel=1e-5)

@@ -1,0 +1,170 @@
+"""Encoders trained end to end, in whole runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+
+import zoo
+from tests.tiny import as_records, write_manifest
+from zoo.cli.main import main
+from zoo.config.compose import resolve
+from zoo.datamodules.sources.demo import read_demo
+from zoo.errors import ZooError
+from zoo.methods.assemble import create_method
+from zoo.methods.method import Job
+from zoo.runs.workbench import Workbench
+from zoo.training.learner import Learner
+
+BRIEF = {"encoder": "tiny", "head": "linear_ce", "data.walks": 30, "protocol": "kfold", "protocol.k": 2}
+BRIEF_TEXT = {"encoder": "bigru_text", "encoder.hidden": 8, "adapt.epochs": 2, "adapt.reconstruction": 0}
+ADAPTS = ("finetune", "scratch", "lora", "lora_grl", "lifting", "contrastive_grl")
+
+pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+
+
+def trained(folder, **settings):
+    """The method, and its model of the first fold, with that fold."""
+    config = resolve(BRIEF | settings)
+    setting = Workbench().setting(config)
+    method, fold = create_method(config, setting.data, folder), setting.folds[0]
+    return method, method.fit([Job(tuple(fold.train), tuple(fold.unlabelled), 0)])[0], fold
+
+
+@pytest.mark.parametrize("adapt", ADAPTS)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        pytest.param({"adapt.epochs": 12, "adapt.lr": 0.01, "adapt.head_lr": 0.01}, id="tiny"),
+        pytest.param(
+            {"encoder": "motionagformer_xs", "adapt.epochs": 6, "data.max_clips": 1},
+            id="xs",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_the_loss_falls_and_the_saved_state_restores_the_model(settings, adapt, tmp_path):
+    method, model, fold = trained(tmp_path, adapt=adapt, **settings)
+    for name, curve in model.notes(fold.test)["curves"].items():
+        print(adapt, name, curve)
+        assert name == "reversal" or curve[-1] < curve[0], name
+    state = safetensors.torch.load(safetensors.torch.save(model.state()))
+    restored = create_method(method.config, method.data).restore(state)
+    np.testing.assert_array_equal(*(each.posteriors(each.features(fold.test)) for each in (model, restored)))
+    uses_unlabelled = adapt in ("lifting", "contrastive_grl")
+    assert model.record["training_walks"] == len(fold.train) + uses_unlabelled * len(fold.unlabelled)
+
+
+def test_lora_saves_only_adapters_and_leaves_the_encoder_as_it_was(tmp_path):
+    _, model, _ = trained(tmp_path, adapt="lora", **{"adapt.epochs": 2})
+    saved = {key: tensor for key, tensor in model.state().items() if key.startswith("network.encoder.")}
+    assert len(saved) == 2 and all("lora_" in key and tensor.any() for key, tensor in saved.items())
+    now = {
+        key.replace(".base_layer", ""): tensor for key, tensor in model.network.encoder.state_dict().items()
+    }
+    assert all(now[key].equal(tensor) for key, tensor in zoo.create_encoder("tiny").state_dict().items())
+
+
+def test_a_tiny_batch_can_be_overfitted(tmp_path):
+    settings = {"encoder": "bigru", "encoder.hidden": 16, "adapt.epochs": 30, "adapt.head_lr": 0.02}
+    method, model, fold = trained(tmp_path, **settings, **{"adapt.reconstruction": 0})
+    grades = model.posteriors(model.features(fold.train)).argmax(1)
+    assert grades.tolist() == method.data.classes.indices(fold.train).tolist()
+
+
+@pytest.mark.parametrize("head", [{"head.class_weights": True}, {"head": "group_dro"}], ids=["tally", "dro"])
+def test_an_interrupted_run_goes_on_from_its_epoch_to_the_same_numbers(head, tmp_path, monkeypatch):
+    settings = BRIEF | head | {"adapt": "finetune", "adapt.epochs": 4, "adapt.batch_size": 4}
+    whole, epochs, start = zoo.fit(**settings, out=tmp_path / "whole"), [], Learner.on_train_epoch_start
+
+    def counted(learner):
+        epochs.append(learner.current_epoch)
+        if len(epochs) == 7:
+            raise KeyboardInterrupt
+        start(learner)
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", counted)
+    with pytest.raises(KeyboardInterrupt):
+        zoo.fit(**settings, out=tmp_path / "broken")
+    resumed = zoo.fit(**settings, out=tmp_path / "broken")
+    assert epochs == [0, 1, 2, 3, 0, 1, 2, 2, 3, 0, 1, 2, 3]
+    pd.testing.assert_frame_equal(resumed.predictions, whole.predictions, check_exact=True)
+    assert resumed.result["fits"] == whole.result["fits"]
+
+
+def test_a_layer_that_cannot_repeat_itself_is_named_with_a_way_out(tmp_path, monkeypatch):
+    start = Learner.on_train_epoch_start
+
+    def unrepeatable(learner):
+        torch.zeros(2).put_(torch.tensor([0, 0]), torch.tensor([1.0, 2.0]))
+        start(learner)
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", unrepeatable)
+    with pytest.raises(ZooError, match=r"put_ does not have .* trainer\.deterministic=warn"):
+        trained(tmp_path, adapt="finetune", **{"trainer.deterministic": True})
+    assert not torch.are_deterministic_algorithms_enabled()
+    _, model, _ = trained(tmp_path, adapt="finetune", **{"adapt.epochs": 2, "trainer.deterministic": "warn"})
+    assert len(model.record["curves"]["loss"]) == 2
+
+
+def test_two_processes_train_a_plugin_and_this_one_scores_each_walk_once(tmp_path):
+    main(["new", "shared_out", f"out={tmp_path}"])
+    settings = {"encoder": "shared_out", "plugins": [str(tmp_path / "shared_out.py")], "adapt": "finetune"}
+    settings |= {"adapt.epochs": 6, "adapt.head_lr": 0.05, "trainer.accelerator": "cpu", "trainer.devices": 2}
+    method, model, fold = trained(tmp_path / "work", **settings, **{"trainer.strategy": "ddp"})
+    losses = model.record["curves"]["loss"]
+    assert len(losses) == 6 and losses[-1] < losses[0]
+    start = method.recipe.encoder.module.state_dict()
+    assert any(not tensor.equal(start[key]) for key, tensor in model.network.encoder.state_dict().items())
+    assert model.posteriors(model.features(fold.test)).shape == (len(fold.test), 4)
+
+
+def test_the_third_place_system_has_its_size_and_all_its_parts(tmp_path, stand_in_embedder):
+    brief = {"data.walks": 30, "data.seconds": 2.5, "adapt.epochs": 2, "adapt.experts.epochs": 1}
+    run = zoo.fit("experiment=mocha_third", "protocol=kfold", "protocol.k=2", **brief, out=tmp_path)
+    assert run.result["n_parameters"] == 637_064
+    assert "model-labelled training walks" in run.result["marks"]
+    plain, aligned = run.result["fits"][0]["members"]
+    assert (
+        aligned["curves"].keys() - plain["curves"].keys() == {"alignment"}
+        and "reconstruction" in plain["curves"]
+    )
+    assert len(plain["experts"]) > 1 and plain["pseudo_labels"]["labelled"] > 0
+    assert aligned["retrieval"]["walks"] == (run.predictions.fold == run.result["fits"][0]["fold"]).sum()
+    assert len(run.predictions) == len(read_demo(30).labelled)
+    grades = zoo.load(run).predict(as_records(read_demo(20, seed=5).labelled[:1]))
+    assert [grade in range(4) for walks in grades.values() for grade in walks.values()] == [True]
+
+
+def test_a_left_out_cohorts_labels_reach_nothing_that_is_trained(tmp_path, stand_in_embedder):
+    def shuffled(table):
+        return table.assign(label=table.label.where(table.cohort == "south", table.label[::-1].to_numpy()))
+
+    def north(name, edit):
+        data = {"data": "manifest", "data.path": write_manifest(tmp_path / name, edit=edit)}
+        run = zoo.fit(**data, **BRIEF_TEXT, out=tmp_path / name / "run")
+        return run.predictions.query("cohort == 'north'").filter(like="p_")
+
+    pd.testing.assert_frame_equal(north("true", lambda table: table), north("shuffled", shuffled))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"encoder": "bigru", "adapt": "lora"}, "bigru has none"),
+        ({"adapt": "lora", "adapt.lora_layers": "absent"}, "matches no layer of tiny, such as embed"),
+        ({"encoder": "gait_speed", "adapt": "finetune"}, "no parameters"),
+        ({"adapt": "finetune", "head": "logistic"}, "not fitted by gradients"),
+        ({"encoder": "bigru", "adapt": "lifting"}, "per-joint tokens"),
+        ({"adapt": "lora_grl", "protocol": "cross"}, "two or more training cohorts"),
+        ({"adapt": "finetune", "adapt.merge": "score", "protocol": "cross"}, "two or more training cohorts"),
+        ({"adapt": "finetune", "trainer.device": 2}, "did you mean 'trainer.devices'"),
+        ({"adapt": "finetune", "trainer.precision": "17"}, "Lightning refuses"),
+        ({"adapt": "finetune", "adapt.head_lr": 1e30, "adapt.lr": 1e30}, "try a lower adapt.lr"),
+        ({"pseudo_labels": "teacher"}, "needs an encoder that is trained"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused(settings, message, tmp_path):
+    with pytest.raises(ZooError, match=message):
+        zoo.fit(**BRIEF | settings, out=tmp_path)

@@ -1,0 +1,41 @@
+"""What a release stored must open in every later one. Never regenerate these files."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import zoo
+from zoo.cli.main import main
+from zoo.language.caption_file import read_captions
+from zoo.language.tertiles import Tertiles
+
+STORED = Path(__file__).parents[1] / "stored" / "1"
+
+
+@pytest.mark.parametrize("name", ["probe", "trained", "lora"])
+def test_a_model_grades_as_it_did(name):
+    grades = zoo.load(STORED / name).predict(STORED / "walks")
+    pd.testing.assert_frame_equal(grades.filter(regex="^p_"), pd.read_csv(STORED / f"{name}.csv"), atol=1e-3)
+
+
+def test_runs_are_reported_with_their_scores(tmp_path):
+    assert main(["report", str(STORED), f"out={tmp_path}"]) == 0
+    board = pd.read_csv(tmp_path / "leaderboard.csv").dropna(subset="run").set_index("run")
+    assert board.macro_f1.to_dict() == pytest.approx(
+        {name: zoo.load(STORED / name).result["macro_f1"] for name in ("probe", "trained", "lora")}
+    )
+
+
+def test_captions_are_found_under_the_same_descriptions():
+    captions = read_captions(STORED / "captions.csv")
+    walks = [
+        Tertiles(
+            tuple(
+                (name.replace(" ", "_"), level)
+                for name, level in (part.split(": ") for part in key.split("; "))
+            )
+        )
+        for key in captions
+    ]
+    assert len(walks) == 3 and captions == {walk.description: walk.template for walk in walks}

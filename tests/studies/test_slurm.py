@@ -1,0 +1,61 @@
+"""`launcher=slurm`, on submitit's local executor."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from zoo.cli.main import main
+from zoo.config.compose import resolve
+from zoo.runs.execute import execute
+from zoo.studies.shards import encode_shard
+
+PLUGIN = """
+import os, zoo
+
+@zoo.register_head
+class Crash(zoo.Head):
+    def build(self, n_features, n_classes): os._exit(1)
+"""
+
+
+def test_jobs_give_the_local_numbers_and_one_that_dies_is_listed(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "crash.py").write_text(PLUGIN)
+    grid = [
+        "compare",
+        "encoder=spd",
+        "data.walks=30",
+        "decide=argmax,visit_mean",
+        f"plugins={tmp_path / 'crash.py'}",
+    ]
+    jobs = ["launcher=slurm", "launcher.cluster=local", "launcher.shards=2"]
+    assert main([*grid, "head=logistic,crash", *jobs, f"out={tmp_path / 'far away'}"]) == 1
+    messages = capsys.readouterr().err
+    assert re.search(r"head=crash: job \S+ ended without a result", messages)
+    results = [json.loads(file.read_text()) for file in tmp_path.glob("far away/*/result.json")]
+    assert [result["encoded_clips"] for result in results] == [0, 0]
+    assert f"Encoded {results[0]['n_walks']} clips" in messages
+
+    assert main([*grid, "head=logistic", f"out={tmp_path / 'here'}"]) == 0
+    boards = (
+        pd.read_csv(tmp_path / name / "leaderboard.csv").drop(columns="seconds")
+        for name in ("far away", "here")
+    )
+    pd.testing.assert_frame_equal(*boards)
+
+
+@pytest.mark.parametrize(
+    "encoder", [{"encoder": "gait_speed"}, {"encoder": "bigru", "adapt": "frozen", "encoder.hidden": 2}]
+)
+def test_shards_encode_all_that_a_run_needs_and_nothing_twice(encoder, tmp_path, monkeypatch):
+    config = resolve(
+        encoder | {"head": "logistic", "data.walks": 20, "augment": "mirror", "out": str(tmp_path / "run")}
+    )
+    counts = []
+    for name, shard, shards in [("first", 0, 2), ("second", 1, 2), ("whole", 0, 1)]:
+        monkeypatch.setenv("ZOO_CACHE", str(tmp_path / name))
+        counts.append(encode_shard([config], shard, shards, with_final=True))
+    assert 0 < counts[0] < counts[0] + counts[1] == counts[2]
+    assert execute(config).result["encoded_clips"] == 0

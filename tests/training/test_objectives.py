@@ -1,0 +1,96 @@
+import math
+
+import pytest
+import torch
+from torch import nn
+from torch.testing import assert_close
+
+import zoo
+from tests.tiny import Tiny
+from zoo.encoding.gru import Gru
+from zoo.encoding.lora import add_adapters
+from zoo.encoding.network import Neck, Network
+from zoo.training.objectives import Reconstruction, Reversal, Step, info_nce
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def step(**fields):
+    return Step(**dict.fromkeys(Step.__annotations__) | fields)
+
+
+def test_the_bigru_is_torchs_and_padding_does_not_reach_its_state():
+    encoder = zoo.create_encoder("bigru", representation="side_motion")
+    reference = nn.GRU(34, 128, batch_first=True, bidirectional=True)
+    backward = {f"{key}_reverse": tensor for key, tensor in encoder.backward.state_dict().items()}
+    reference.load_state_dict(encoder.onward.state_dict() | backward)
+    x, lengths = torch.randn(3, 20, 17, 2), [18, 1, 7]
+    features = encoder(x, torch.arange(20) < torch.tensor(lengths)[:, None])
+    for own, clip, length in zip(features, x, lengths, strict=True):
+        assert_close(own, reference(clip[None, :length].flatten(2))[1].flatten())
+
+
+@pytest.mark.parametrize("inputs", [3, 1], ids=["an input each", "a shared input"])
+def test_the_fast_gru_has_the_states_and_gradients_of_torchs(inputs):
+    gru = Gru(5, 4).double()
+    x, start, weights = (
+        torch.randn(shape).double().requires_grad_() for shape in [(7, inputs, 5), (3, 4), (7, 3, 4)]
+    )
+    results = gru.states(x, start), gru(x.expand(-1, 3, -1), start[None])[0]
+    assert_close(*results)
+    assert_close(
+        *(torch.autograd.grad((each * weights).sum(), [x, start, *gru.parameters()]) for each in results)
+    )
+
+
+@pytest.mark.parametrize("name", ["motionagformer_xs", "potr", "momask"])
+def test_lora_starts_equal_to_the_frozen_model_and_only_adapters_learn(name):
+    encoder = zoo.create_encoder(name, "random")
+    x = torch.randn(1, encoder.input.frames, *encoder.input.frame_shape)
+    mask = torch.ones(x.shape[:2], dtype=bool)
+    frozen = encoder(x, mask)
+    add_adapters(encoder, name, ".*", rank=2, alpha=4)
+    adapted = encoder.eval()(x, mask)
+    assert torch.equal(adapted, frozen)
+    adapted.square().sum().backward()
+    learning = [key for key, each in encoder.named_parameters() if each.grad is not None]
+    assert learning and all("lora_" in key for key in learning)
+
+
+@pytest.mark.parametrize("progress", [0.0, 0.1, 1.0])
+def test_reversal_flips_and_ramps_the_networks_gradient_but_not_the_classifiers(progress):
+    reversal, embedding, cohort = Reversal(5, 3), torch.randn(9, 5, requires_grad=True), torch.arange(9) % 3
+    wanted = embedding, reversal.classifier[0].weight
+    plain = torch.autograd.grad(nn.functional.cross_entropy(reversal.classifier(embedding), cohort), wanted)
+    flipped = torch.autograd.grad(
+        reversal(None, step(embedding=embedding, cohort=cohort, progress=progress)), wanted
+    )
+    assert_close(flipped, (-math.tanh(5 * progress) * plain[0], plain[1]))
+
+
+def test_info_nce_spares_walks_with_the_same_caption():
+    vectors = torch.eye(2)[[0, 0, 1]]
+    expected = (2 * math.log(1 + 1 / math.e) + math.log(1 + 2 / math.e)) / 3
+    assert info_nce(vectors, 3 * vectors, torch.tensor([0, 0, 1]), 1.0).item() == pytest.approx(expected)
+
+
+def test_reconstruction_counts_valid_frames_only():
+    network, loss = Network(Tiny(), Neck(6, 0), None, False), Reconstruction(6, 40, 51)
+    x, embedding, mask = (
+        torch.randn(2, 40, 17, 3),
+        torch.randn(2, 6),
+        torch.arange(40) < torch.tensor([[30], [9]]),
+    )
+    spoilt = x.masked_fill(~mask[:, :, None, None], 99)
+    assert loss(network, step(x=x, mask=mask, embedding=embedding)) == loss(
+        network, step(x=spoilt, mask=mask, embedding=embedding)
+    )
+
+
+def test_a_calibrated_neck_gives_z_scores():
+    neck, features = Neck(6, 3), 5 + 3 * torch.randn(50, 6)
+    neck.calibrate(features)
+    assert_close(torch.std_mean(neck(features), 0, correction=0), (torch.ones(3), torch.zeros(3)))

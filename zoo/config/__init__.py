@@ -1,0 +1,1 @@
+"""Typed settings: parsed, composed, and validated once."""

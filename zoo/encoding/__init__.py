@@ -1,0 +1,1 @@
+"""Weights, precision, the cache, and the one way from walks to features."""

@@ -1,0 +1,27 @@
+"""A catalogue entry, read from the code itself."""
+
+from typing import Any
+
+from zoo.config.compose import resolve
+from zoo.encoding.data import create_data
+from zoo.encoding.loading import bare_encoder
+from zoo.files.sources import address
+from zoo.registry import ENCODERS, Registry
+
+
+def describe(registry: Registry, name: str) -> dict[str, Any]:
+    factory = registry.factory(name)
+    if registry is not ENCODERS:
+        about = (factory.__doc__ or "").strip().partition("\n")[0]
+        return {"about": about, "scope": getattr(factory, "scope", "")}
+    encoder = bare_encoder(name, {})
+    entry = {
+        "input": encoder.input.representation,
+        "frames": encoder.input.frames,
+        "takes": create_data(resolve({})).needs(encoder.input),
+        "parameters": sum(parameter.numel() for parameter in encoder.parameters()),
+    }
+    if card := encoder.card:
+        source = f"{card.file.filename} from {address(card.file.source)}"
+        entry["card"] = "\n  ".join([source, f"pretraining: {card.pretraining}", f"licence: {card.licence}"])
+    return entry

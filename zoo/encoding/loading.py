@@ -1,0 +1,112 @@
+"""Making a registered encoder, with its weights."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from zoo.encoder import Encoder, Input
+from zoo.encoding.random_weights import randomise
+from zoo.errors import ZooError, require
+from zoo.registry import ENCODERS
+
+POOLS = ("joint_mean", "per_joint", "carepd")
+INPUT_ARGUMENTS = ("representation", "view", "joint_order")
+
+
+@dataclass(frozen=True)
+class LoadedEncoder:
+    """An encoder in evaluation mode, and how it came to be.
+
+    `weights` is "released", "random", a file's path, or "own" when its constructor settles them.
+    """
+
+    name: str
+    arguments: Mapping[str, Any]
+    weights: str
+    module: Encoder
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the weights as loaded, whatever file held them."""
+        digest = hashlib.sha256()
+        for key, tensor in sorted(self.module.state_dict().items()):
+            digest.update(key.encode())
+            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+        return digest.hexdigest()
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.module.parameters())
+
+
+def bare_encoder(name: str, arguments: Mapping[str, Any]) -> Encoder:
+    """As its constructor leaves it. Those `INPUT_ARGUMENTS` that it does not take change its input."""
+    own = inspect.signature(ENCODERS.factory(name)).parameters
+    changes = {key: value for key, value in arguments.items() if key in INPUT_ARGUMENTS and key not in own}
+    encoder = ENCODERS.create(name, {key: value for key, value in arguments.items() if key not in changes})
+    if not isinstance(encoder, Encoder):
+        raise ZooError(f"encoder {name} must be a zoo.Encoder, but is a {type(encoder).__name__}")
+    if not isinstance(declared := encoder.input, Input):
+        raise ZooError(f"the input of encoder {name} must be a zoo.Input, not {declared!r}")
+    encoder.input = replace(declared, **changes)
+    if encoder.input.frame_shape != declared.frame_shape:
+        raise ZooError(
+            f"encoder {name} takes frames of {declared.frame_shape}, "
+            f"but {encoder.input.representation} gives {encoder.input.frame_shape}"
+        )
+    return encoder
+
+
+def load_encoder(
+    name: str,
+    arguments: Mapping[str, Any],
+    weights: str,
+    pool: str,
+    check: Callable[[Input], None] = lambda _: None,
+) -> LoadedEncoder:
+    """`check` may refuse the encoder's input, before any weights are downloaded."""
+    require("pool", pool, POOLS)
+
+    def construct(seed: int) -> Encoder:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            return bare_encoder(name, arguments)
+
+    encoder = construct(0)
+    if pool == "per_joint" and not encoder.has_tokens:
+        raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
+    check(encoder.input)
+    encoder.pool = encoder.carepd_pool if pool == "carepd" else pool
+    origin = _set_weights(name, encoder, weights, construct)
+    return LoadedEncoder(name, arguments, origin, encoder.eval())
+
+
+def _set_weights(name: str, encoder: Encoder, weights: str, construct: Callable[[int], Encoder]) -> str:
+    if weights not in ("auto", "released", "random", "own"):
+        encoder.load_checkpoint(Path(weights).expanduser())
+        return weights
+    if not encoder.state_dict():
+        return "own"
+    if weights == "random":
+        randomise(encoder)
+        return "random"
+    if encoder.card is not None:
+        encoder.load_released()
+        return "released"
+    # Without a card, the constructor has either loaded weights or drawn them. A second seed tells which.
+    first, second = encoder.state_dict(), construct(1).state_dict()
+    drawn = [key for key in first if not torch.equal(first[key], second[key])]
+    if not drawn:
+        return "own"
+    if weights == "released":
+        raise ZooError(f"encoder {name} has no released weights; use weights=random or weights=FILE")
+    settled = {key: tensor.clone() for key, tensor in first.items() if key not in drawn}
+    randomise(encoder)
+    encoder.load_state_dict(settled, strict=False)
+    return "random"

@@ -1,0 +1,88 @@
+"""From the arguments of `zoo compare` to its cells. Nothing here imports torch."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from zoo.config.compose import Config, members, resolve
+from zoo.config.grammar import Settings, flatten, gather, is_path, parse_value, split
+from zoo.config.presets import rungs
+from zoo.errors import ZooError
+
+# These concern the whole study, so each takes one value.
+STUDY_KEYS = ("out", "overwrite", "plugins", "logger", "launcher")
+# An argument under these goes only to the cells that take it, so `head=mlp,logistic head.C=2` works.
+CHOOSY_SECTIONS = ("head", "adapt", "decide", "captions", "pseudo_labels")
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`choices` are its values of the keys that vary. In a ladder, `rung` names its step."""
+
+    config: Config
+    choices: Settings
+    rung: str | None = None
+
+    @property
+    def label(self) -> str:
+        parts = [f"{key}={value}" for key, value in self.choices.items()] + [self.rung] * bool(self.rung)
+        return " ".join(map(str, parts)) or f"encoder={self.config['encoder']['name']}"
+
+
+def cells_of(arguments: Iterable[str]) -> list[Cell]:
+    """Every combination, each checked. Outside a ladder, those that come to the same thing count once."""
+    shared, axes = _axes(list(arguments))
+    wanted = [
+        (step | shared | point, {key: value for key, value in point.items() if len(axes[key]) > 1}, rung)
+        for point in (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
+        for rung, step in rungs(point.get("experiment")).items() or [(None, {})]
+    ]
+    cells: dict[str, Cell] = {}
+    for settings, (_, choices, rung) in zip(
+        _applicable([each for each, _, _ in wanted]), wanted, strict=True
+    ):
+        cell = Cell(resolve(settings, is_rung=bool(rung)), choices, rung)
+        if not rung:
+            cell = Cell(
+                cell.config, {key: value for key, value in choices.items() if _matters(key, settings)}
+            )
+        cells.setdefault(json.dumps([cell.config, rung and cell.label], sort_keys=True), cell)
+    return list(cells.values())
+
+
+def _axes(arguments: list[str]) -> tuple[Settings, dict[str, list[Any]]]:
+    """The study's own settings, and the values of every other key. A path's commas are its own."""
+    shared, axes = [], dict[str, list[Any]]()
+    for argument in arguments:
+        key, text = split(argument)
+        if key.partition(".")[0] in STUDY_KEYS:
+            shared.append(argument)
+            continue
+        keywords_only = key == "weights" and re.fullmatch(r"((auto|released|random),?)+", text)
+        texts = [text] if is_path(key) and not keywords_only else _COMMA_OUTSIDE_BRACKETS.split(text)
+        if len(texts) > 1 and "" in texts:
+            raise ZooError(f"{argument} has an empty value; write a,b with no spaces")
+        axes.setdefault(key, []).extend(parse_value(key, each) for each in texts)
+    return gather(shared), axes
+
+
+def _applicable(grid: list[Settings]) -> Iterator[Settings]:
+    """Each cell's settings, less the arguments that only other cells take."""
+    choosy = {key for settings in grid for key in settings if "." in key and key.startswith(CHOOSY_SECTIONS)}
+    if not choosy:
+        yield from grid
+        return
+    bare = [resolve({key: each[key] for key in each if key not in choosy}, is_rung=True) for each in grid]
+    taken = [{key for member in members(config) for key in flatten(member)} & choosy for config in bare]
+    taken_by_some = set().union(*taken)
+    for settings, own in zip(grid, taken, strict=True):
+        yield {key: value for key, value in settings.items() if key in own or key not in taken_by_some}
+
+
+def _matters(key: str, settings: Settings) -> bool:
+    is_for_another = key.startswith("weights.") and key[8:] not in str(settings.get("encoder")).split("+")
+    return key in settings and not is_for_another
