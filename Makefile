@@ -24,7 +24,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy zoo encoders heads datamodules benchmarks
-	$(BIN)/python .ci/import_rule.py
+	$(BIN)/lint-imports --no-logo --no-cache
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -14,7 +14,7 @@ from zoo.encoding.data import create_data
 from zoo.encoding.inference import choose_device, encode
 from zoo.encoding.precision import choose_precision, in_precision
 from zoo.files.console import quietly
-from zoo.methods.assemble import create_frozen
+from zoo.methods.assemble import create_probe
 
 CLIPS, BATCH = {"cpu": 8, "cuda": 512}, 8
 WINNERS_WALKS = 2_952  # in 15 views each
@@ -26,7 +26,7 @@ def features(name: str, device: torch.device) -> None:
     data.setup()
     walks = [data.clips(walk, encoder.input)[0] for walk in data.recordings.walks[::3][:count]]
     x, mask = (torch.from_numpy(np.concatenate(part)).to(device) for part in zip(*walks, strict=True))
-    found = {}
+    clips, found = [(each.x[0], each.mask[0]) for each in walks], {}
 
     @torch.no_grad()
     def plain() -> None:
@@ -36,7 +36,7 @@ def features(name: str, device: torch.device) -> None:
         module = in_precision(precision, encoder)
 
         def own() -> None:
-            found["own"] = torch.from_numpy(np.stack([*encode(module, walks, device)]))
+            found["own"] = torch.from_numpy(np.stack([*encode(module, clips, device, in_parallel=True)]))
 
         side_by_side(f"{name}, {count} clips, {precision} on {device}", plain, own, rounds=2)
         exact, quick = found["plain"], found["own"]
@@ -55,10 +55,10 @@ def winners_views() -> None:
     data.setup()
     with tempfile.TemporaryDirectory() as folder, quietly():
         os.environ["ZOO_CACHE"] = folder
-        frozen = create_frozen(config, data)
+        frozen = create_probe(config, config, data).frozen
         taken = seconds(lambda: frozen.prepare(data.recordings.walks, data.views))
     views = len(data.recordings.walks) * len(data.views)
-    print(f"the winner's {views} views, {sum(frozen.encoded)} clips on {frozen.device}: {taken:.0f} s")
+    print(f"the winner's {views} views, {frozen.tally['clips']} clips on {frozen.device}: {taken:.0f} s")
 
 
 if __name__ == "__main__":

@@ -20,10 +20,10 @@ if __name__ == "__main__":
             for name in (*BASELINES, "visit_mean", "partial_pooling")
         }
         draws = {name: resampled(run.predictions, Classes()) for name, run in runs.items()}
-    print("accuracy ceilings:", runs["argmax"].result["grouping_ceilings"])
+    print("accuracy ceilings:", runs["argmax"].result.grouping_ceilings)
     for name, run in runs.items():
-        score, freedom = run.result["macro_f1"], degrees_of_freedom(run.predictions)
+        score, freedom = run.result.macro_f1, degrees_of_freedom(run.predictions)
         print(f"{name}: macro-F1 {score:.3f}")
         for other in BASELINES:
-            gain, half = score - runs[other].result["macro_f1"], margin(draws[name] - draws[other], freedom)
+            gain, half = score - runs[other].result.macro_f1, margin(draws[name] - draws[other], freedom)
             print(f"  {gain:+.3f} ± {half:.3f} on {other}")

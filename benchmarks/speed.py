@@ -21,7 +21,7 @@ from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.encoding.parts import create_head
 from zoo.files.console import quietly
 from zoo.head import TrainingSet
-from zoo.motion.body import load_body
+from zoo.motion.exact_body import load_body
 
 ROWS, WIDTH, FOLDS, SEEDS = 44_280, 512, 4, 5
 EPOCHS = 2  # of 80: every epoch costs the same
@@ -49,7 +49,7 @@ def heads() -> None:
     shared = [TrainingSet(rows[kept], labels[kept], people[kept], 0 * people[kept], 0) for kept in folds]
     sets = [replace(training, seed=seed) for training in shared for seed in range(SEEDS)]
     config = resolve({"head.epochs": EPOCHS})
-    stack = [create_head(config) for _ in sets]
+    stack = [create_head(config.head) for _ in sets]
     chosen: list[int] = []
 
     def own() -> None:

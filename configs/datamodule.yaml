@@ -1,3 +1,3 @@
 # `zoo` imports no reader: it finds them here.
-_target_: zoo.datamodules.gait_data.GaitData
+_target_: zoo.datamodules.module.GaitDataModule
 fetch_carepd: zoo.datamodules.sources.carepd.fetch_carepd

@@ -1,34 +1,31 @@
-"""Walks as a torch dataset, and their clips as a batch."""
+"""Walks as the items of a loader, and their clips as a batch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import torch
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import Dataset
 
-from zoo.encoding.data import Batch, Clips
-from zoo.motion.classes import Classes
+from zoo.encoding.data import Batch, Clips, DataModule, Feed
 from zoo.motion.walk import Walk
 
-Item = tuple[Clips, int, int]
-"""A view's clips, its label or -1, and its walk's index."""
+
+class Item(NamedTuple):
+    """A view's clips, its class or -1, and its walk's place among those served."""
+
+    clips: Clips
+    label: int
+    walk: int
 
 
-class ClipDataset(Dataset[Item]):
-    """One item for every view of every walk. Clips are made once, since an epoch would make the same ones."""
-
-    def __init__(self, walks: Sequence[Walk], classes: Classes, views: Callable[[Walk], list[Clips]]) -> None:
-        self.items = [
-            (clips, -1 if walk.label is None else int(classes.indices([walk])[0]), index)
-            for index, walk in enumerate(walks)
-            for clips in views(walk)
-        ]
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __getitem__(self, index: int) -> Item:
-        return self.items[index]
+def items_of(data: DataModule, walks: Sequence[Walk], feed: Feed, views: Sequence[str]) -> list[Item]:
+    """One for every view of every walk. Clips are made once, since an epoch would make the same ones."""
+    return [
+        Item(clips, -1 if walk.label is None else int(data.classes.indices([walk])[0]), index)
+        for index, walk in enumerate(walks)
+        for clips in data.clips(walk, feed, views)
+    ]
 
 
 def collate(items: list[Item]) -> Batch:
@@ -41,3 +38,15 @@ def collate(items: list[Item]) -> Batch:
         label=torch.tensor(labels),
         index=torch.tensor(indices),
     )
+
+
+def draw(examples: Sequence[Mapping[str, Item]]) -> dict[str, Batch]:
+    """By feed, one random clip of each example, so that long walks weigh no more and memory is bounded."""
+    places = torch.rand(len(examples))
+    return {feed: _one_clip_each(collate([each[feed] for each in examples]), places) for feed in examples[0]}
+
+
+def _one_clip_each(batch: Batch, places: Tensor) -> Batch:
+    counts = batch.owner.bincount()
+    chosen = counts.cumsum(0) - counts + (places * counts).long()
+    return batch._replace(x=batch.x[chosen], mask=batch.mask[chosen], owner=batch.owner[chosen])

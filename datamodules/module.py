@@ -1,35 +1,118 @@
-"""The Lightning DataModule: one fold's walks, as batches of what an encoder declares."""
+"""The DataModule: it reads, splits and serves, for the probe, for training and for prediction.
 
-from collections.abc import Sequence
+Importing Lightning takes longer than many fits. So the loaders that a Trainer needs are in `lightning.py`,
+which is imported only when they are asked for.
+"""
 
-from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader
+import copy
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Self
 
-from zoo.encoding.data import ORIGINAL, Data, Feed
-from zoo.motion.walk import Walk
+import numpy as np
 
-from .batches import ClipDataset, collate
+from zoo.config.schema import Config
+from zoo.config.sections import Data, Protocol
+from zoo.encoder import Input
+from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
+from zoo.encoding.zscore import ZScore
+from zoo.errors import ZooError, require, warn
+from zoo.evaluation import protocols
+from zoo.motion.classes import Classes
+from zoo.motion.exact_body import load_body
+from zoo.motion.walk import Fold, Recordings, Walk
+
+from .sources.choice import read_configured, read_source
+from .transforms.augment import AUGMENTATIONS
+from .transforms.maker import ClipMaker
+from .transforms.representations import REPRESENTATIONS
+
+if TYPE_CHECKING:
+    from .lightning import FoldModule, TrainingModule
 
 
-class GaitDataModule(LightningDataModule):
-    """Its loaders yield a `zoo.encoding.data.Batch`. Only training walks are augmented."""
+class GaitDataModule:
+    """Implements `zoo.encoding.data.DataModule`, where its methods are described."""
 
-    def __init__(
-        self, data: Data, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int
-    ) -> None:
-        super().__init__()
-        self.classes, self.views, self.feed = data.classes, data.views, feed
-        self.train_walks, self.test_walks, self.batch_size = train, test, batch_size
+    def __init__(self, settings: Data, body: str, augment: str, protocol: Protocol) -> None:
+        require("augment", augment, AUGMENTATIONS)
+        self.settings, self.views, self._splitting = settings, AUGMENTATIONS[augment], protocol
+        self.body = load_body(body)
+        self.recordings, self.classes = Recordings(), Classes()
+        self._make = ClipMaker(settings, self.body)
 
-    def train_dataloader(self) -> DataLoader:
-        return self._loader(self.train_walks, self.views, shuffle=True)
+    def setup(self, stage: str | None = None) -> None:
+        if self.recordings.walks:
+            return
+        self.recordings = read_configured(self.settings, self.body)
+        walks = self.recordings.walks
+        self.classes = Classes.of(walks, self.settings.classes)
+        self.classes.indices(self.recordings.labelled)
+        if any("turn" in view for view in self.views) and not all(walk.is_3d for walk in walks):
+            warn("2D walks cannot be turned, so their turned views are left out")
 
-    def test_dataloader(self) -> DataLoader:
-        return self._loader(self.test_walks, ORIGINAL)
+    def read(self, source: Source) -> Recordings:
+        return read_source(source, self.body)
 
-    def predict_dataloader(self) -> DataLoader:
-        return self._loader([walk.unlabelled() for walk in self.test_walks], ORIGINAL)
+    def sharing_walks(self, config: Config) -> Self:
+        other = copy.copy(self)
+        other.settings, other.views, other._splitting = (
+            config.data,
+            AUGMENTATIONS[config.augment],
+            config.protocol,
+        )
+        if config.data != self.settings:
+            other._make = ClipMaker(config.data, self.body)
+        return other
 
-    def _loader(self, walks: Sequence[Walk], views: Sequence[str], shuffle: bool = False) -> DataLoader:
-        dataset = ClipDataset(walks, self.classes, lambda walk: self.feed(walk, views))
-        return DataLoader(dataset, self.batch_size, shuffle=shuffle, collate_fn=collate)
+    @property
+    def protocol(self) -> str:
+        return protocols.resolve(self._splitting.name, self.recordings)
+
+    def folds(self) -> list[Fold]:
+        splitting = self._splitting
+        folds = protocols.make_folds(
+            splitting.name, self.recordings, splitting.seed, splitting.k, splitting.official
+        )
+        return [protocols.without_short_training(fold, self.settings.min_train_frames) for fold in folds]
+
+    def final_fold(self) -> Fold:
+        fold = protocols.everything(self.recordings)
+        return protocols.without_short_training(fold, self.settings.min_train_frames)
+
+    def needs(self, wanted: Input) -> str:
+        return REPRESENTATIONS[wanted.representation].needs if wanted.view == "side" else "3D"
+
+    def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
+        needs = self.needs(wanted)
+        for walk in walks:
+            if (needs == "3D" and not walk.is_3d) or (needs == "SMPL" and walk.pose is None):
+                holds = "3D joints" if walk.is_3d else "2D keypoints"
+                raise ZooError(
+                    f"encoder {encoder} needs {needs} walks, but {'/'.join(walk.key)} holds {holds}; "
+                    "`zoo list` shows what each encoder takes"
+                )
+        if wanted.joint_order == "swapped" and not REPRESENTATIONS[wanted.representation].has_joint_order:
+            warn(f"joint_order=swapped does nothing for {wanted.representation}, whose order is fixed")
+
+    def clips(self, walk: Walk, feed: Feed | Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
+        feed = feed if isinstance(feed, Feed) else Feed(feed)
+        made = self._make(walk, feed.input, [f"{view} {feed.then}".rstrip() for view in views])
+        return made if feed.statistics is None else [_standardised(clips, feed.statistics) for clips in made]
+
+    def for_fold(self, fold: Fold, validation: Sequence[Walk], feed: Feed, batch_size: int) -> "FoldModule":
+        from .lightning import FoldModule
+
+        return FoldModule(self, fold, validation, feed, batch_size)
+
+    def for_training(
+        self, walks: Sequence[Walk], feeds: Mapping[str, Feed], batch_size: int, seed: int
+    ) -> "TrainingModule":
+        from .lightning import TrainingModule
+
+        return TrainingModule(self, walks, feeds, batch_size, seed)
+
+
+def _standardised(clips: Clips, statistics: ZScore) -> Clips:
+    """Padding is zero afterwards."""
+    valid = clips.mask.reshape(*clips.mask.shape, *[1] * (clips.x.ndim - 2))
+    return Clips(np.where(valid, statistics.scores(clips.x), np.float32(0)), clips.mask)

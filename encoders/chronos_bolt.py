@@ -5,10 +5,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from zoo.encoder import Encoder, Input, WeightCard
+from zoo.encoder import Encoder, Input
 from zoo.errors import ZooError
 from zoo.files.checkpoint import load_strictly
-from zoo.files.remote import Remote
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 REVISION = "b2a474ce261ca45f27a2113e01fc731cf34f9095"

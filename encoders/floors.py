@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from zoo.encoder import Encoder, Input, masked_mean
-from zoo.encoding.measures import FPS, WHOLE_WALK
+from zoo.encoding.measures import WHOLE_WALK
 from zoo.errors import ZooError
-from zoo.motion.gait_parameters import UNITS, measure, speed, trunk_length
+from zoo.motion.gait_parameters import FPS, UNITS, measure, speed, trunk_length
 from zoo.registry import register_encoder
 
 SLOWEST = 0.01  # trunk lengths a second; standing still has no logarithm
@@ -51,13 +51,15 @@ class Spd(Encoder):
         self.ridge = ridge
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        paths = x.flatten(2).double()
+        paths, mask = x.flatten(2).cpu().double(), mask.cpu()  # Apple's GPUs have no float64
         centred = (paths - masked_mean(paths, mask)[:, None]) * mask[..., None]
         values, vectors = torch.linalg.eigh(centred.mT @ centred / mask.sum(1)[:, None, None])
         logarithm = (vectors * (values.clamp_min(0) + self.ridge).log()[:, None]) @ vectors.mT
-        rows, columns = torch.triu_indices(*logarithm.shape[1:], device=x.device)
+        rows, columns = torch.triu_indices(*logarithm.shape[1:])
         # An entry off the diagonal stands for two, so distances between vectors are those between matrices.
-        return (logarithm[:, rows, columns] * torch.where(rows == columns, 1, 2**0.5)).to(x.dtype)
+        return (
+            (logarithm[:, rows, columns] * torch.where(rows == columns, 1, 2**0.5)).to(x.dtype).to(x.device)
+        )
 
 
 def _walks(x: Tensor, mask: Tensor) -> Iterator[np.ndarray]:

@@ -6,10 +6,10 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard
+from zoo.encoder import Encoder, Input
 from zoo.errors import ZooError, unknown
 from zoo.files.checkpoint import load_strictly
-from zoo.files.remote import Remote
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 FPS = 30

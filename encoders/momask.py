@@ -5,8 +5,8 @@ from collections import OrderedDict
 import torch
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard, masked_mean
-from zoo.files.remote import Remote
+from zoo.encoder import Encoder, Input, masked_mean
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 WIDTH, CODES, STAGES, FRAMES_A_TOKEN = 512, 512, 6, 4

@@ -4,8 +4,8 @@ import torch
 from timm.layers import Attention, Mlp
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard
-from zoo.files.remote import Remote
+from zoo.encoder import Encoder, Input
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 from .layers import HEADS, JOINTS, Gate, spatially, tanh_projection, temporally
@@ -121,9 +121,9 @@ class MotionAGFormer(Encoder):
         return self.rep_logit(self.norm(self.layers(self.joints_embed(x) + self.pos_embed)))
 
 
-def release(size: str, drive_id: str, digest: str | None = None) -> WeightCard:
+def release(size: str, drive_id: str) -> WeightCard:
     return WeightCard(
-        Remote(f"motionagformer-{size}-h36m.pth.tr", f"gdrive://{drive_id}", digest),
+        Remote(f"motionagformer-{size}-h36m.pth.tr", f"gdrive://{drive_id}"),
         licence="Apache-2.0 (code); the terms of Human3.6M may restrict the weights",
         pretraining="Human3.6M, lifting 2D poses to 3D",
         containers=("model",),
@@ -138,7 +138,7 @@ def motionagformer_xs() -> MotionAGFormer:
 
 @register_encoder
 def motionagformer_s() -> MotionAGFormer:
-    card = release("s", "1DrF7WZdDvRPsH12gQm5DPXbviZ4waYFf", "md5:2c0d06b6a60610f080661c46c6f5f231")
+    card = release("s", "1DrF7WZdDvRPsH12gQm5DPXbviZ4waYFf")
     return MotionAGFormer(depth=26, width=64, frames=81, card=card)
 
 

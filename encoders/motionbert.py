@@ -4,8 +4,8 @@ import torch
 from timm.layers import Attention, Mlp
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard
-from zoo.files.remote import Remote
+from zoo.encoder import Encoder, Input
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 from .carepd_archive import from_carepd

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard, masked_mean
+from zoo.encoder import Encoder, Input, masked_mean
+from zoo.files.remote import WeightCard
 from zoo.registry import register_encoder
 
 from .carepd_archive import from_carepd

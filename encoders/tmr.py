@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from zoo.encoder import Encoder, Input, WeightCard
-from zoo.files.remote import Remote
+from zoo.encoder import Encoder, Input
+from zoo.files.remote import Remote, WeightCard
 from zoo.registry import register_encoder
 
 from .layers import PostNormStack, sinusoids

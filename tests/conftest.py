@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
+from zoo.config.plugins import import_plugins
 from zoo.language.captions import Captions
 
 
@@ -18,3 +19,16 @@ def stand_in_embedder(monkeypatch):
     """Counts of words, so that the quick tests download no sentence model."""
     words = HashingVectorizer(n_features=64, dtype=np.float32)
     monkeypatch.setattr(Captions, "embedded", lambda self, texts: words.transform(texts).toarray())
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """Writes the plugin file. What it registered is forgotten afterwards."""
+
+    def write(code):
+        (tmp_path / "mine.py").write_text(code)
+        return f"plugins={tmp_path / 'mine.py'}"
+
+    yield write
+    write("")
+    import_plugins([tmp_path / "mine.py"])

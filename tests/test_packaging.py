@@ -1,4 +1,3 @@
-import runpy
 import shutil
 import subprocess
 import sys
@@ -33,24 +32,6 @@ def test_the_wheel_holds_every_source_file_under_one_name(wheel):
         if path.is_file() and "__pycache__" not in path.parts
     }
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == sources
-
-
-@pytest.mark.parametrize(
-    ("file", "line", "allowed"),
-    [
-        ("zoo/a.py", "from zoo.encoders.layers import Gate", False),
-        ("zoo/a.py", "from zoo import heads", False),
-        ("heads/a.py", "import encoders.layers", False),
-        ("heads/a.py", "from ..encoders import layers", False),
-        ("heads/a.py", "from .stacked import Learner", True),
-        ("encoders/a.py", "from zoo.encoder import Encoder", True),
-    ],
-)
-def test_the_import_rule(file, line, allowed, tmp_path):
-    (tmp_path / file).parent.mkdir()
-    (tmp_path / file).write_text(line)
-    breaches = runpy.run_path(str(ROOT / ".ci" / "import_rule.py"))["breaches"]
-    assert list(breaches(tmp_path)) == ([] if allowed else [f"{file}:1: {line}"])
 
 
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])

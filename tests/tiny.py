@@ -51,3 +51,9 @@ def as_records(walks):
         record = {"pose": walk.pose.reshape(-1, 72), "trans": walk.trans, "fps": walk.fps}
         nested.setdefault(walk.cohort + walk.subject, {})[walk.name] = record
     return nested
+
+
+def write_head(path, version):
+    """A file for head=published on `Tiny`."""
+    weights = np.random.default_rng(version).normal(size=(4, 6))
+    np.savez(path, W=weights, b=np.zeros(4), feat_mean=np.zeros(6), feat_std=np.ones(6))

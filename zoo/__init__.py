@@ -9,16 +9,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from zoo.api import create_datamodule, create_encoder, embed, fit, list_encoders, load
     from zoo.encoder import Encoder, Input
+    from zoo.errors import ZooError
     from zoo.evaluation.scoring import score
-    from zoo.head import Head
+    from zoo.files.remote import Remote, WeightCard
+    from zoo.head import Head, TrainingSet
     from zoo.registry import register_encoder, register_head, register_stage
-    from zoo.stage import Stage
+    from zoo.stage import Evidence, Stage
 
 __all__ = [
     "Encoder",
+    "Evidence",
     "Head",
     "Input",
+    "Remote",
     "Stage",
+    "TrainingSet",
+    "WeightCard",
+    "ZooError",
     "create_datamodule",
     "create_encoder",
     "embed",
@@ -33,9 +40,14 @@ __all__ = [
 
 _HOMES = {
     "Encoder": "zoo.encoder",
+    "Evidence": "zoo.stage",
     "Head": "zoo.head",
     "Input": "zoo.encoder",
+    "Remote": "zoo.files.remote",
     "Stage": "zoo.stage",
+    "TrainingSet": "zoo.head",
+    "WeightCard": "zoo.files.remote",
+    "ZooError": "zoo.errors",
     "register_encoder": "zoo.registry",
     "register_head": "zoo.registry",
     "register_stage": "zoo.registry",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.config.compose import arguments, members, resolve
+from zoo.config.compose import resolve
 from zoo.config.grammar import gather
 from zoo.config.plugins import import_plugins
 from zoo.config.presets import options
@@ -26,17 +26,20 @@ PathLike = str | os.PathLike[str]
 def fit(*settings: str, **keywords: Any) -> "Run":
     """Cross-validate one configuration, fit it on everything, and return the saved run."""
     config = resolve(gather(settings, keywords))
-    if config["launcher"]["name"] == "local":
+    if config.launcher.name == "local":
         from zoo.runs.execute import execute
+        from zoo.tracking.upload import log_run
 
-        return execute(config)
-    if not config["out"]:
+        finished = execute(config)
+        log_run(finished, config.logger, group=finished.path.name)
+        return load(finished.path)
+    if not config.out:
         raise ZooError("launcher=slurm needs out=, a folder that the cluster's nodes can reach")
     from zoo.studies.slurm import launch
 
-    for cause in launch([config], Path(config["out"]), is_study=False).values():
+    for cause in launch([[config]], config.launcher, Path(config.out), is_study=False).values():
         raise ZooError(cause)
-    return load(config["out"])
+    return load(config.out)
 
 
 def load(
@@ -72,21 +75,17 @@ def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
 
 
 def create_datamodule(*settings: str, batch_size: int = 16, **keywords: Any) -> "LightningDataModule":
-    """The first fold of `protocol`, served as `encoder` declares, for a training loop of your own."""
-    config = resolve(gather(settings, keywords))
-    from zoo.encoding.data import create_data
-    from zoo.encoding.parts import create_encoder, declared_input
-    from zoo.encoding.statistics import feed, input_statistics
-    from zoo.evaluation.protocols import make_folds
+    """A fold of `protocol`, served as `encoder` declares, for a training loop of your own.
 
-    data = create_data(config)
-    data.setup()
-    wanted = declared_input(config, data)
-    fold = make_folds(config["protocol"]["name"], data.recordings, **arguments(config["protocol"]))[0]
-    statistics = None
-    if wanted.standardise:
-        statistics = input_statistics(create_encoder(members(config)[0], data), data, fold.train)
-    return data.serving(feed(data, wanted, statistics), fold.train, fold.test, batch_size)
+    `fold` is its position from 0, or its name. `validation` is the share of its training walks that is held
+    out, by person, for the validation loader: 0.15 if a fold is named. Without either, all of fold 0 trains.
+    """
+    given = gather(settings, keywords)
+    fold, validation = given.pop("fold", None), given.pop("validation", None)
+    config = resolve(given)
+    from zoo.encoding.serving import served_fold
+
+    return served_fold(config, fold, validation, batch_size)
 
 
 def list_encoders() -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, require
-from zoo.files.remote import Remote
+from zoo.files.remote import WeightCard
 
 FRAME_SHAPES = {
     "side_view": (17, 3),
@@ -71,23 +71,6 @@ class Input:
     def time_axis(self) -> int:
         """Of a batch of clips. NTU's layout puts the coordinate first."""
         return 2 if self.representation == "ntu" else 1
-
-
-@dataclass(frozen=True)
-class WeightCard:
-    """Where an encoder's released weights come from, and on what terms.
-
-    containers: the keys under which a checkpoint may keep its state dict, if not at its top level.
-    prefix: what some releases put before every key.
-    statistics: the files of the mean and deviation by which its input was standardised in pretraining.
-    """
-
-    file: Remote
-    licence: str
-    pretraining: str
-    containers: tuple[str, ...] = ()
-    prefix: str = ""
-    statistics: tuple[Remote, Remote] | None = None
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

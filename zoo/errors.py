@@ -3,11 +3,12 @@
 import difflib
 import errno
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Number = TypeVar("Number", int, float)
 
@@ -30,7 +31,13 @@ def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
+def printable(text: str) -> str:
+    """With its control characters spelt out, so that a name cannot give orders to a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
 def warn(message: str) -> None:
+    message = printable(message)
     for recorded in _recorders.get():
         if message not in recorded:
             recorded.append(message)
@@ -68,3 +75,17 @@ def require(kind: str, name: str, known: Iterable[str]) -> None:
     choices = list(known)
     if name not in choices:
         raise unknown(kind, name, choices)
+
+
+def check_type(key: str, value: Any, default: Any) -> None:
+    """A value must be of its default's kind. A default of None says nothing."""
+    kinds: dict[type, tuple[str, tuple[type, ...]]] = {
+        bool: ("true or false", (bool,)),
+        int: ("a whole number", (int,)),
+        float: ("a number", (int, float)),
+        str: ("text", (str,)),
+    }
+    if type(default) in kinds:
+        description, accepted = kinds[type(default)]
+        if type(value) not in accepted:
+            raise ZooError(f"{key} must be {description}, not '{value}'")

@@ -11,8 +11,7 @@ from typing import Any, TypeVar, overload
 
 import yaml
 
-from zoo.config.grammar import check_type
-from zoo.errors import ZooError, require
+from zoo.errors import ZooError, check_type, require
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 
@@ -75,11 +74,17 @@ class Registry:
         return self.factories[listed]
 
     def create(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        constructor = self._constructor(name)
+        _check_arguments(f"{self.kind} {name}", _signature(constructor), arguments)
+        return constructor(**arguments)
+
+    def takes(self, name: str, argument: str) -> bool:
+        signature = _signature(self._constructor(name))
+        return argument in signature.parameters or _takes_anything(signature)
+
+    def _constructor(self, name: str) -> Callable[..., Any]:
         factory = self.factory(name)
-        if self.listed_as(name) != name:
-            factory = functools.partial(factory, name.partition("/")[2])
-        check_arguments(f"{self.kind} {name}", factory, arguments)
-        return factory(**arguments)
+        return factory if self.listed_as(name) == name else functools.partial(factory, name.partition("/")[2])
 
     def _homes(self, name: str) -> list[str]:
         """The modules that promise this name."""
@@ -121,13 +126,20 @@ def _entry_points() -> metadata.EntryPoints:
     )
 
 
-def check_arguments(owner: str, factory: Callable[..., Any], arguments: Mapping[str, Any]) -> None:
-    """Refuse arguments that `factory` does not take, and say which it lacks."""
-    signature = inspect.signature(factory)
+def _signature(constructor: Callable[..., Any]) -> inspect.Signature:
     # A module with no constructor of its own inherits `*args, **kwargs`, and yet takes nothing.
-    if getattr(getattr(factory, "__init__", None), "__qualname__", "") == "Module.__init__":
-        signature = inspect.Signature()
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
+    if getattr(getattr(constructor, "__init__", None), "__qualname__", "") == "Module.__init__":
+        return inspect.Signature()
+    return inspect.signature(constructor)
+
+
+def _takes_anything(signature: inspect.Signature) -> bool:
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
+
+
+def _check_arguments(owner: str, signature: inspect.Signature, arguments: Mapping[str, Any]) -> None:
+    """Refuse arguments that a constructor does not take, and say which it lacks."""
+    if not _takes_anything(signature):
         for key, value in arguments.items():
             require(f"{owner} argument", key, signature.parameters)
             if value is not None:

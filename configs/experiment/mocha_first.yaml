@@ -5,5 +5,6 @@ data:
   place: false
   min_train_frames: 30
 augment: mocha_first
+precision: float32
 head: linear_focal # the authors chose the epoch on split=rows, with copies of a walk on both sides
 decide: mocha_first

@@ -4,6 +4,7 @@ data:
   resample: stride
   place: false
   min_train_frames: 30
+precision: float32
 rungs: # each keeps the settings of those above it
   plain probe: {head: logistic}
   + recipe: {head: linear_focal, augment: mocha_first}

@@ -1,10 +1,10 @@
 """From a data setting, or a path, to recordings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from zoo.config.sections import Data
 from zoo.encoding.data import Source
 from zoo.errors import ZooError, warn
 from zoo.motion.body import Body
@@ -15,25 +15,26 @@ from .demo import read_demo
 from .manifest import read_manifest
 
 
-def read_configured(data: Mapping[str, Any], body: Body) -> Recordings:
+def read_configured(data: Data, body: Body) -> Recordings:
     """The source that `data=` names, joined by the cohorts of `data.extra`."""
-    if data["name"] == "demo":
-        recordings = read_demo(data["walks"], data["seed"], data["seconds"])
-    elif data["name"] == "carepd":
-        cohorts = data["cohorts"]
-        recordings = read_carepd(data["path"], cohorts.split(",") if isinstance(cohorts, str) else cohorts)
+    if data.name == "demo":
+        recordings = read_demo(data.walks, data.seed, data.seconds)
+    elif data.name == "carepd":
+        cohorts = data.cohorts
+        recordings = read_carepd(data.path, cohorts.split(",") if isinstance(cohorts, str) else cohorts)
     else:
-        recordings = read_manifest(data["path"], body)
-    if data["extra"] is not None:
-        extra = read_manifest(data["extra"], body)
+        recordings = read_manifest(data.path, body)
+    if data.extra is not None:
+        extra = read_manifest(data.extra, body)
         shared = {walk.cohort for walk in recordings.walks} & {walk.cohort for walk in extra.walks}
         if shared:
             raise ZooError(
-                f"{data['extra']}: the cohort '{min(shared)}' is already in the data; "
+                f"{data.extra}: the cohort '{min(shared)}' is already in the data; "
                 "give it another name in the cohort column"
             )
         recordings = Recordings.joined([recordings, extra])
     _warn_of_shared_recordings(recordings.walks)
+    _warn_of_lost_cohorts(recordings)
     return recordings
 
 
@@ -57,3 +58,11 @@ def _warn_of_shared_recordings(walks: list[Walk]) -> None:
         if len({walk.person for walk in same}) > 1:
             names = " and ".join("/".join(walk.key) for walk in same)
             warn(f"the same recording is listed under different people: {names}")
+
+
+def _warn_of_lost_cohorts(recordings: Recordings) -> None:
+    """The protocol would go on with one cohort fewer, or turn into another protocol."""
+    read = {walk.cohort for walk in recordings.walks}
+    for cohort, count in Counter(skipped.cohort for skipped in recordings.skipped).items():
+        if cohort not in read:
+            warn(f"the cohort {cohort} is left out: all its {count} walks were skipped")

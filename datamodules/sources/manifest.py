@@ -15,7 +15,7 @@ from ..cleaning.orientation import METRES, check_smpl, in_picture, in_world, tow
 from ..cleaning.smpl_records import smpl_walk, to_y_up
 from ..cleaning.timing import require_rate
 from ..readers.recording_files import Recording, read_recording
-from .manifest_table import Row, read_table
+from .manifest_table import Row, read_rows
 
 
 def read_manifest(path: str | Path, body: Body) -> Recordings:
@@ -24,7 +24,7 @@ def read_manifest(path: str | Path, body: Body) -> Recordings:
     if table.is_dir():
         table /= "walks.csv"
     recordings = Recordings()
-    for row in read_table(table):
+    for row in read_rows(table):
         try:
             recordings.walks.append(_walk(row, table, body))
         except UnusableWalk as problem:

@@ -1,8 +1,6 @@
-"""The rows of a manifest, however a spreadsheet saved them."""
+"""The rows of a manifest, however people typed them."""
 
-import csv
 import difflib
-import io
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -10,16 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from zoo.errors import ZooError, require, warn
+from zoo.files.tables import read_table
 
 from ..cleaning.orientation import AXES, METRES
-
-MAX_TABLE_BYTES = 64 * 2**20
 
 _REQUIRED = ("path", "subject")
 _COLUMNS = (*_REQUIRED, "skeleton", "fps", "cohort", "walk", "visit", "label", "start", "end", "up", "units")
 _SKELETONS = ("smpl", "smpl22", "h36m17", "kinect_v2", "body25", "coco17", "mediapipe33")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null")  # only for labels and settings: a subject may be "NA"
-_HEADER_WITHIN_LINES = 20
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Row:
     units: str
 
 
-def read_table(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[Row]:
     records = _records(path)
     has_cohorts = any(cells.get("cohort") for cells in records.values())
     default_cohort = "" if has_cohorts else path.resolve().parent.name or "manifest"
@@ -63,65 +59,25 @@ def read_table(path: Path) -> list[Row]:
 
 def _records(path: Path) -> dict[int, dict[str, str]]:
     """The cells of each row that has any, by row number and column."""
-    lines = io.StringIO(_text(path), newline="").readlines()
-    skipped, delimiter = _find_header(lines)
-    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    header: list[str] = []
-    records = {}
-    number = skipped
-    try:
-        for number, raw in enumerate(reader, start=skipped + 1):
-            cells = [cell.strip() for cell in raw]
-            if not header:
-                header = [cell.lower() for cell in cells]
-                _check_header(header)
-            elif any(cells[len(header) :]):
-                raise ZooError(f"more cells than columns; put a value that holds '{delimiter}' in quotes")
-            elif any(cells) and [cell.lower() for cell in cells] != header:
-                records[number] = dict(zip(header, cells, strict=False))
-    except ZooError as problem:
-        raise ZooError(f"{path}, row {number}: {problem}") from None
-    except csv.Error as problem:
-        raise ZooError(f"{path}, row {number + 1}: not valid CSV ({problem}); check its quotes") from None
-    return records
+    table = read_table(path, "manifest", _COLUMNS)
+    if len(table.columns) and (fault := _fault_of_header([name.lower() for name in table.columns])):
+        raise ZooError(f"{path}, row {table.index.name}: {fault}")
+    return table[table.columns.intersection(_COLUMNS)].to_dict("index")
 
 
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise ZooError(f"{path}: larger than the limit for a manifest, {MAX_TABLE_BYTES >> 20} MiB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as problem:
-        raise ZooError(f"{path}: cannot read the manifest ({problem.strerror})") from None
-    except UnicodeDecodeError:
-        raise ZooError(f"{path}: not UTF-8 text; save the manifest as 'CSV UTF-8'") from None
-
-
-def _find_header(lines: list[str]) -> tuple[int, str]:
-    """The line and the delimiter that give the most known columns: a title may stand above the header."""
-
-    def merit(choice: tuple[int, str]) -> tuple[int, int]:
-        cells = [cell.strip().strip('"').strip().lower() for cell in lines[choice[0]].split(choice[1])]
-        return len(set(cells) & set(_COLUMNS)), sum(map(bool, cells))
-
-    choices = [(line, mark) for line in range(min(len(lines), _HEADER_WITHIN_LINES)) for mark in ",;\t|"]
-    return max(choices, key=merit, default=(0, ","))
-
-
-def _check_header(header: list[str]) -> None:
+def _fault_of_header(header: list[str]) -> str | None:
     """Columns of the user's own are fine, unless one looks like a slip for a column that is absent."""
     own = [name for name in header if name and name not in _COLUMNS]
     for column in _COLUMNS:
-        if header.count(column) > 1:
-            raise ZooError(f"the column '{column}' appears twice")
         if column in header:
             continue
         slips = difflib.get_close_matches(column, own, cutoff=0.6 if column in _REQUIRED else 0.8)
         slips += [name for name in own if sorted(name) == sorted(column) or name == f"{column}_frame"]
         if slips:
-            raise ZooError(f"unknown column '{slips[0]}'; did you mean '{column}'?")
+            return f"unknown column '{slips[0]}'; did you mean '{column}'?"
         if column in _REQUIRED:
-            raise ZooError(f"there is no column '{column}'; the header must name 'path' and 'subject'")
+            return f"there is no column '{column}'; the header must name 'path' and 'subject'"
+    return None
 
 
 def _row(number: int, cells: dict[str, str], default_cohort: str) -> Row:

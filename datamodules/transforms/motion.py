@@ -67,8 +67,9 @@ class Motion:
         return replace(self.at(np.arange(count) * step), fps=fps)
 
     def strided(self, fps: float) -> "Motion":
-        """Every s-th frame, played as if that gave exactly `fps`."""
-        return replace(self.at(np.arange(0, len(self), max(1, round(self.fps / fps)))), fps=fps)
+        """Every s-th frame, for the rate nearest to `fps`."""
+        stride = max(1, round(self.fps / fps))
+        return replace(self.at(np.arange(0, len(self), stride)), fps=self.fps / stride)
 
     def turned(self, radians: float) -> "Motion":
         """Turned about y, +z towards +x."""

@@ -27,6 +27,11 @@ class Representation:
     skeleton: str = "h36m17"
     needs: str = "2D"
 
+    @property
+    def has_joint_order(self) -> bool:
+        """Only H36M joints come in two orders."""
+        return self.skeleton == "h36m17" and self.needs != "SMPL"
+
 
 def joints(motion: Motion, wanted: Input) -> Clips:
     """(K, T, 17, 3): world positions in metres."""

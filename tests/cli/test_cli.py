@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from tests.tiny import write_manifest
+from tests.tiny import write_head, write_manifest
 from zoo.cli.main import COMMANDS, main
 
 
@@ -65,3 +65,36 @@ def test_a_frozen_run_does_not_import_lightning(tmp_path):
 def test_inspect_draws_a_picture(tmp_path):
     assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 0
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+    assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 0
+
+
+@pytest.mark.parametrize("name", ["demo.png", "demo_gait_parameters.csv"])
+def test_inspect_spares_a_users_file(name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    assert main(["inspect", "data.walks=20", f"out={tmp_path}"]) == 2
+    assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "wanted"),
+    [
+        ("bigru", []),
+        ("bigru_text", ["sentence-transformers/all-MiniLM-L6-v2"]),
+        (
+            "experiment=mocha_third captions=local captions.model=a/b",
+            ["sentence-transformers/all-MiniLM-L6-v2", "a/b"],
+        ),
+        ("published", ["head_jm_zscore_focal.npz"]),
+        ("encoder=spd head=published", ["head_jm_zscore_focal.npz"]),
+    ],
+)
+def test_fetch_asks_for_all_that_a_job_would(arguments, wanted, tmp_path, monkeypatch):
+    asked = []
+    write_head(tmp_path / "head.npz", 0)
+    monkeypatch.setattr(
+        "zoo.heads.published.fetch", lambda file: asked.append(file.filename) or tmp_path / "head.npz"
+    )
+    monkeypatch.setattr("zoo.language.embedder.Embedder.load", lambda self: asked.append(self.model))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: asked.append(name))
+    assert main(["fetch", *arguments.split()]) == 0
+    assert asked == wanted

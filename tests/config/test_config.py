@@ -1,6 +1,9 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
 from zoo.config.compose import resolve
 from zoo.config.grammar import gather
@@ -13,16 +16,16 @@ def configured(*arguments, **keywords):
 
 @pytest.mark.parametrize("name", ["a b", "a,b", "a=b", "clínica", "2024_01", "007", "${x}", "[1]", "true"])
 def test_a_path_is_taken_literally(name):
-    assert configured(f"out={name}")["out"] == str(Path.cwd() / name)
+    assert configured(f"out={name}").out == str(Path.cwd() / name)
 
 
 def test_a_path_may_start_at_home():
-    assert configured("out=~/runs")["out"] == str(Path.home() / "runs")
+    assert configured("out=~/runs").out == str(Path.home() / "runs")
 
 
 def test_strings_keywords_and_dictionaries_say_the_same():
     expected = configured("head=logistic", "head.C=0.5", "data.classes=[0,1,2]", "seeds=3")
-    assert expected["head"] == {"name": "logistic", "C": 0.5}
+    assert expected.head.model_dump() == {"name": "logistic", "C": 0.5}
     assert configured(head={"name": "logistic", "C": 0.5}, data={"classes": (0, 1, 2)}, seeds=3) == expected
     assert configured("head.C=.5", "seeds=3", head="logistic", **{"data.classes": [0, 1, 2]}) == expected
 
@@ -38,6 +41,10 @@ def test_strings_keywords_and_dictionaries_say_the_same():
         ("data.path=walks.csv", "goes with data=carepd or data=manifest"),
         ("data=manifest", "needs data.path"),
         ("seeds=0", "seeds must be a whole number from 1"),
+        ("seeds=100000", "1,000 at most"),
+        ("data.classes=2.5", "data.classes must list the classes"),
+        ("data.classes=1000000000", "data.classes must list the classes"),
+        ("adapt.epochs=2", "goes with adapt="),
         ("seeds=many", "seeds must be a whole number"),
         ("overwrite=maybe", "must be true or false"),
         ("seeds", "expected key=value"),
@@ -47,3 +54,31 @@ def test_strings_keywords_and_dictionaries_say_the_same():
 def test_a_mistake_is_named(argument, message):
     with pytest.raises(ZooError, match=message):
         configured(argument)
+
+
+def test_classes_may_be_listed_without_brackets():
+    assert configured("data.classes=0,1").data.classes == (0, 1)
+
+
+def test_settings_cannot_be_changed():
+    config = configured("head=logistic")
+    with pytest.raises(ValidationError, match="frozen"):
+        config.data.max_clips = 1
+    config.head.arguments["C"] = 99
+    assert config == configured("head=logistic")
+
+
+def test_a_users_own_hydra_application_can_fit_and_keeps_its_hydra(tmp_path):
+    (tmp_path / "mine.yaml").write_text("encoder: gait_speed")
+    (tmp_path / "app.py").write_text(
+        "import hydra, zoo\n"
+        "@hydra.main('.', 'mine', version_base='1.3')\n"
+        "def app(config):\n"
+        "    run = zoo.fit('data.walks=20', encoder=config.encoder)\n"
+        "    print(run.config['encoder']['name'], hydra.compose('mine').encoder)\n"
+        "app()"
+    )
+    done = subprocess.run(
+        [sys.executable, "app.py"], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert done.stdout == "gait_speed gait_speed\n", done.stderr

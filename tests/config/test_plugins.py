@@ -42,19 +42,6 @@ class Flip(zoo.Stage):
 """
 
 
-@pytest.fixture
-def plugin(tmp_path):
-    """Writes the plugin file. What it registered is forgotten afterwards."""
-
-    def write(code):
-        (tmp_path / "mine.py").write_text(code)
-        return f"plugins={tmp_path / 'mine.py'}"
-
-    yield write
-    write("")
-    import_plugins([tmp_path / "mine.py"])
-
-
 def test_a_new_encoder_passes_its_own_test_and_fits(tmp_path, plugin):
     assert main(["new", "mine", f"out={tmp_path}"]) == 0
     assert main(["new", "mine", f"out={tmp_path}"]) == 2

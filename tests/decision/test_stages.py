@@ -18,7 +18,7 @@ GOLDEN = np.load(Path(__file__).parents[1] / "conformance" / "decision.golden.np
 
 def stage(name, **arguments):
     settings = {"decide": name} | {f"decide.{name}.{key}": value for key, value in arguments.items()}
-    return create_stages(resolve(settings)["decide"])[name]
+    return create_stages(resolve(settings).decide)[name]
 
 
 def evidence(features, people=None, visits=None):
@@ -41,7 +41,7 @@ def test_the_winners_chain_equals_the_golden_step_by_step():
     def head(features):
         return softmax(features @ GOLDEN["weight"].T + GOLDEN["bias"], axis=1)
 
-    stages = create_stages(resolve({"decide": "mocha_first"})["decide"])
+    stages = create_stages(resolve({"decide": "mocha_first"}).decide)
     people = np.unique(GOLDEN["subject"], return_inverse=True)[1]
     scores = (GOLDEN["features"].astype(float) - GOLDEN["feat_mean"]) / GOLDEN["feat_std"]
     walks = evidence(stages.pop("centre").features(evidence(scores, people)), people)

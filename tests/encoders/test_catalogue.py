@@ -8,6 +8,7 @@ import torch
 
 import zoo
 from zoo.cli.main import main
+from zoo.datamodules.sources.demo import read_demo
 from zoo.encoding.describe import describe
 from zoo.registry import ENCODERS, REGISTRIES
 
@@ -45,9 +46,10 @@ def test_the_contract_holds(name, capsys):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_encoder_fits_the_demo(name, tmp_path):
     run = zoo.fit(f"encoder={name}", "data.walks=20", "data.max_clips=1", out=tmp_path)
-    assert run.predictions.filter(like="p_").sum(axis="columns").tolist() == pytest.approx(
-        [1] * run.result["n_walks"]
-    )
+    assert len(run.predictions) == len(read_demo(20).labelled)
+    # Within a fold, only the features can make two walks' probabilities differ.
+    distinct = run.predictions.groupby("fold").p_0.agg(["nunique", "size"])
+    assert distinct["nunique"].tolist() == distinct["size"].tolist()
 
 
 @pytest.mark.slow

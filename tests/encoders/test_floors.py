@@ -8,11 +8,13 @@ import zoo
 from tests.datamodules.transforms.test_inputs import DATA, as_joints, simulated
 from tests.walkers import filmed, read_array
 from zoo.cli.main import main
-from zoo.encoding.measures import gait_table
+from zoo.config.compose import resolve
+from zoo.encoding.data import create_data
+from zoo.encoding.measures import Measurements
 
 
 def measured(walk):
-    return gait_table(DATA, [walk]).iloc[0]
+    return Measurements(DATA).of([walk]).iloc[0]
 
 
 @pytest.mark.parametrize("fps", [25, 29.97, 59.99999, 100, 150])
@@ -61,3 +63,10 @@ def test_spd_distances_are_log_euclidean():
     first, second = zoo.create_encoder("spd")(x, torch.ones(2, 200, dtype=bool))
     logs = [logm(np.cov(clip.flatten(1).T, ddof=0) + 1e-5 * np.eye(34)) for clip in x]
     assert float((first - second).norm()) == pytest.approx(np.linalg.norm(logs[0] - logs[1]), rel=1e-5)
+
+
+@pytest.mark.parametrize("fps", [25, 50, 100])
+def test_striding_changes_no_measure(fps):
+    strided = create_data(resolve({"data.resample": "stride"}))
+    found = Measurements(strided).of([simulated(8, fps, speed=1.0, cadence=100)]).iloc[0]
+    assert (found["speed"], found["cadence"]) == pytest.approx((1.0, 100), rel=0.03)

@@ -17,18 +17,20 @@ def test_the_fast_path_needs_hardware_is_recorded_and_has_its_own_cache(
     has_hardware, wanted, used, tmp_path, monkeypatch
 ):
     small = QUICK | {"data.walks": 20}
-    zoo.fit(**small, out=tmp_path / "plain")
-    monkeypatch.setattr(precision, "has_bfloat16", lambda device: has_hardware)
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(Tiny, "bfloat16_layers", "embed")
+    zoo.fit(**small, precision="float32", out=tmp_path / "plain")
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: has_hardware)
     result = zoo.fit(**small, precision=wanted, out=tmp_path / "fast").result
     assert (result["precision"], result["encoded_clips"] > 0) == (used, used == "bfloat16")
 
 
 def test_a_model_fitted_in_float32_grades_the_same_on_hardware_with_bfloat16(tmp_path, monkeypatch):
+    monkeypatch.setattr(Tiny, "bfloat16_layers", "embed")
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: False)
     run, walks = zoo.fit(**QUICK, out=tmp_path / "run"), write_manifest(tmp_path, walks=20)
     before = zoo.load(run).predict(walks)
     monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
-    monkeypatch.setattr(Tiny, "bfloat16_layers", "embed")
     assert zoo.load(run).predict(walks).equals(before)
 
 

@@ -7,7 +7,7 @@ import torch
 from sklearn.metrics import f1_score
 from torch.nn.functional import cross_entropy, one_hot
 
-from zoo.config.compose import read_yaml
+from zoo.config.presets import read_yaml
 from zoo.errors import ZooError
 from zoo.head import TrainingSet
 from zoo.registry import HEADS

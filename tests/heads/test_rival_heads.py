@@ -18,7 +18,9 @@ from zoo.registry import HEADS
 
 
 def fitted(name, training, n_classes=4, **settings):
-    head = create_head(resolve({"head": name} | {f"head.{key}": value for key, value in settings.items()}))
+    head = create_head(
+        resolve({"head": name} | {f"head.{key}": value for key, value in settings.items()}).head
+    )
     torch.manual_seed(training.seed)
     head.build(training.features.shape[1], n_classes)
     head.fit(training)
@@ -60,7 +62,7 @@ def test_every_head_learns_and_is_restored(name):
         name, training, **({"lr": 0.05} if name in ("linear_focal", "linear_ce", "ordinal") else {})
     )
     assert (head(test.features).argmax(1) == test.labels).float().mean() > 0.75
-    again = create_head(resolve({"head": name}))
+    again = create_head(resolve({"head": name}).head)
     again.build(test.features.shape[1], 4)
     again.restore(head.state_dict())
     assert torch.equal(again.eval()(test.features), head(test.features))

@@ -72,7 +72,9 @@ def server(monkeypatch, tmp_path):
 
 
 def section(group, name, **options):
-    return resolve({group: name} | {f"{group}.{key}": value for key, value in options.items()})[group]
+    return getattr(
+        resolve({group: name} | {f"{group}.{key}": value for key, value in options.items()}), group
+    )
 
 
 def test_tertiles_come_from_the_training_walks_alone():
@@ -168,7 +170,7 @@ def test_replies(reply, grade):
 
 
 def test_the_teachers_labels_follow_the_true_gait(data, walks):
-    labelled, notes = PseudoLabeller({"name": "teacher"}, data).label(*walks)
+    labelled, notes = PseudoLabeller(section("pseudo_labels", "teacher"), data).label(*walks)
     speeds = [demo_gaits(80)[walk.key].speed for walk in labelled]
     assert np.corrcoef(speeds, [int(walk.label) for walk in labelled])[0, 1] < -0.5
     assert notes["labelled"] == len(walks[1])

@@ -1,5 +1,7 @@
 """Encoders trained end to end, in whole runs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,10 @@ from zoo.cli.main import main
 from zoo.config.compose import resolve
 from zoo.datamodules.sources.demo import read_demo
 from zoo.errors import ZooError
-from zoo.methods.assemble import create_method
+from zoo.language.captions import Captions
+from zoo.language.pseudo_labels import PseudoLabeller
+from zoo.methods.assemble import create_method, create_restorer
+from zoo.methods.end_to_end import EndToEnd
 from zoo.methods.method import Job
 from zoo.runs.workbench import Workbench
 from zoo.training.learner import Learner
@@ -28,7 +33,7 @@ def trained(folder, **settings):
     """The method, and its model of the first fold, with that fold."""
     config = resolve(BRIEF | settings)
     setting = Workbench().setting(config)
-    method, fold = create_method(config, setting.data, folder), setting.folds[0]
+    method, fold = create_method(setting.config, setting.data, folder), setting.folds[0]
     return method, method.fit([Job(tuple(fold.train), tuple(fold.unlabelled), 0)])[0], fold
 
 
@@ -50,7 +55,8 @@ def test_the_loss_falls_and_the_saved_state_restores_the_model(settings, adapt, 
         print(adapt, name, curve)
         assert name == "reversal" or curve[-1] < curve[0], name
     state = safetensors.torch.load(safetensors.torch.save(model.state()))
-    restored = create_method(method.config, method.data).restore(state)
+    config = resolve(BRIEF | settings | {"adapt": adapt})
+    restored = create_restorer(config, config, method.data).restore(state)
     np.testing.assert_array_equal(*(each.posteriors(each.features(fold.test)) for each in (model, restored)))
     uses_unlabelled = adapt in ("lifting", "contrastive_grl")
     assert model.record["training_walks"] == len(fold.train) + uses_unlabelled * len(fold.unlabelled)
@@ -141,12 +147,48 @@ def test_a_left_out_cohorts_labels_reach_nothing_that_is_trained(tmp_path, stand
     def shuffled(table):
         return table.assign(label=table.label.where(table.cohort == "south", table.label[::-1].to_numpy()))
 
-    def north(name, edit):
+    def predictions(name, edit):
         data = {"data": "manifest", "data.path": write_manifest(tmp_path / name, edit=edit)}
-        run = zoo.fit(**data, **BRIEF_TEXT, out=tmp_path / name / "run")
-        return run.predictions.query("cohort == 'north'").filter(like="p_")
+        return zoo.fit(**data, **BRIEF_TEXT, out=tmp_path / name / "run").predictions
 
-    pd.testing.assert_frame_equal(north("true", lambda table: table), north("shuffled", shuffled))
+    true, changed = predictions("true", lambda table: table), predictions("shuffled", shuffled)
+    north = true.cohort == "north"
+    assert (true.label != changed.label)[north].any()
+    true, changed = true.filter(like="p_"), changed.filter(like="p_")
+    pd.testing.assert_frame_equal(true[north], changed[north], check_exact=True)
+    assert not np.allclose(true[~north], changed[~north])
+
+
+def test_an_encoder_trains_with_no_head_and_no_label(tmp_path):
+    settings = {"adapt": "finetune", "adapt.contrast": 1.0, "adapt.epochs": 10, "adapt.lr": 0.01}
+    setting = Workbench().setting(config := resolve(BRIEF | settings))
+    data, walks = setting.data, tuple(walk.unlabelled() for walk in setting.data.recordings.walks)
+    headless = replace(create_restorer(config, config, data), head=None)
+    writers = Captions(config.captions, data), PseudoLabeller(config.pseudo_labels, data)
+    (model,) = EndToEnd(headless, *writers, config.trainer, (), tmp_path).fit([Job((), walks, 0)])
+    curves = model.record["curves"]
+    assert set(curves) == {"loss", "contrast"} and curves["loss"][-1] < curves["loss"][0]
+    assert not any("head" in key for key in model.state())
+    np.testing.assert_allclose(model.features(walks).std(0), 1, atol=1e-2)
+
+
+@pytest.mark.parametrize("name", ["common.ckpt", "record.json", "model.safetensors"])
+def test_damaged_work_in_progress_is_done_again(name, tmp_path, monkeypatch):
+    settings = BRIEF | {"adapt": "finetune", "adapt.epochs": 2}
+    whole, epochs, start = zoo.fit(**settings, out=tmp_path / "whole"), [], Learner.on_train_epoch_start
+
+    def counted(learner):
+        epochs.append(learner.current_epoch)
+        if len(epochs) == 4:
+            raise KeyboardInterrupt
+        start(learner)
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", counted)
+    with pytest.raises(KeyboardInterrupt):
+        zoo.fit(**settings, out=tmp_path / "broken")
+    (file,) = (tmp_path / "broken").rglob(name)
+    file.write_bytes(file.read_bytes()[:-20])
+    assert zoo.fit(**settings, out=tmp_path / "broken").predictions.equals(whole.predictions)
 
 
 @pytest.mark.parametrize(

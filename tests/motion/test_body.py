@@ -13,7 +13,7 @@ from zoo.datamodules.cleaning.smpl_records import to_y_up
 from zoo.errors import ZooError
 from zoo.files.remote import Remote
 from zoo.motion.axes import rotation_to_y_up
-from zoo.motion.body import load_body
+from zoo.motion.exact_body import load_body
 
 FEW = 288  # vertices
 REGRESSOR = "J_regressor_h36m_correct.npy"

@@ -1,6 +1,7 @@
 """A saved model on new walks."""
 
 import io
+import json
 import shutil
 
 import numpy as np
@@ -129,3 +130,23 @@ def test_a_damaged_model_is_named(run, tmp_path, new_walks):
     tensors.write_bytes(tensors.read_bytes()[:100])
     with pytest.raises(ZooError, match=r"model\.safetensors is damaged"):
         zoo.load(tmp_path / "run").predict(new_walks)
+
+
+def test_a_model_fitted_on_false_rates_is_fed_them_still_and_says_so(tmp_path):
+    run = zoo.fit("encoder=gait_speed", "data.walks=30", "data.resample=stride", out=tmp_path)
+    pose, trans = simulate(Gait(speed=0.8), 4, fps=25)
+
+    def probabilities(fps):
+        return (
+            zoo.load(run)
+            ._model.predict({"a": {"w": {"pose": pose, "trans": trans, "fps": fps}}})
+            .filter(like="p_")
+        )
+
+    as_30 = probabilities(30)
+    assert not np.allclose(probabilities(25), as_30, atol=0.01)
+    card = json.loads((file := tmp_path / "model" / "model.json").read_text())
+    del card["true_rates"]
+    file.write_text(json.dumps(card))
+    with pytest.warns(ZooWarning, match="distorted speed"):
+        np.testing.assert_allclose(probabilities(25), as_30, atol=1e-5)

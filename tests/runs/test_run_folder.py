@@ -1,15 +1,23 @@
 """A finished run is never lost, and an unfinished one never passes for whole."""
 
 import errno
+import itertools
 import json
+import os
+import shutil
+from contextlib import suppress
 
+import pandas as pd
 import pytest
 
 import zoo
+from tests.runs.test_stored import STORED
 from tests.tiny import QUICK
 from zoo.cli.main import main
+from zoo.config.compose import resolve
 from zoo.errors import ZooError
-from zoo.runs.folder import claimed
+from zoo.runs.folder import RunFolder, claimed
+from zoo.runs.stored import StoredRun
 
 
 def contents(folder):
@@ -66,7 +74,7 @@ def test_default_folders_are_numbered(tmp_path, monkeypatch):
 
 
 def test_one_folder_has_one_writer(tmp_path):
-    with claimed({"out": tmp_path, "overwrite": False}), pytest.raises(ZooError, match="another process"):
+    with claimed(resolve({"out": str(tmp_path)})), pytest.raises(ZooError, match="another process"):
         zoo.fit(**QUICK, out=tmp_path)
 
 
@@ -79,3 +87,73 @@ def test_an_unfinished_or_later_run_is_refused(tmp_path):
     with pytest.raises(ZooError, match="not a finished run"):
         zoo.load(tmp_path)
     assert zoo.fit(**QUICK, out=tmp_path).result["macro_f1"] == run.result["macro_f1"]
+
+
+def test_an_interruption_at_any_step_of_overwriting_leaves_one_run_whole(tmp_path, monkeypatch):
+    settings = {"encoder": "gait_speed", "data.walks": 20}
+    old, new = (zoo.fit(**settings, protocol=name, out=tmp_path / name) for name in ("loco", "kfold"))
+    config, seen = StoredRun(new.path).config, set()
+    for fatal in itertools.count():
+        folder = RunFolder(shutil.copytree(old.path, tmp_path / str(fatal)))
+        shutil.copytree(new.path, folder.draft)
+        with monkeypatch.context() as patch:
+            steps = itertools.count()
+            for name in ("rename", "replace", "unlink", "rmdir"):
+                patch.setattr(os, name, dying(getattr(os, name), steps, fatal))
+            with suppress(KeyboardInterrupt):
+                folder.publish(config)
+        run = zoo.load(folder.path)
+        seen.add(protocol := run.result["protocol"])
+        for file in (tmp_path / protocol).rglob("*.*"):
+            assert (folder.path / file.relative_to(tmp_path / protocol)).read_bytes() == file.read_bytes()
+        if next(steps) <= fatal:
+            break
+    assert seen == {"loco", "kfold"}
+
+
+def dying(function, steps, fatal):
+    def step(*arguments, **keywords):
+        if next(steps) == fatal:
+            raise KeyboardInterrupt
+        return function(*arguments, **keywords)
+
+    return step
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return zoo.fit(
+        "encoder=gait_speed", "data.walks=20", "seeds=2", out=tmp_path_factory.mktemp("whole")
+    ).path
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "half": lambda content: content[: len(content) // 2],
+    "lines lost": lambda content: b"".join(content.splitlines(keepends=True)[:-9]),
+    "end lost": lambda content: content[:-17],
+    "binary": lambda content: bytes(range(255, 0, -1)),
+    "another kind": lambda content: b'{"format_version": 1}',
+    "a list": lambda content: b"[1]",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+@pytest.mark.parametrize(
+    "name",
+    ["predictions.csv", "gait_speed.csv", "config.yaml", "result.json", "walks.json", "model/model.json"],
+)
+def test_a_damaged_file_is_one_message_that_names_it(name, damage, whole, tmp_path, capsys):
+    run = shutil.copytree(whole, tmp_path / "run")
+    (run / name).write_bytes(damage((run / name).read_bytes()))
+    assert main(["predict", str(run), str(STORED / "walks")] if "/" in name else ["report", str(run)]) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert message.startswith(f"error: {run / name} is damaged")
+
+
+def test_an_edited_grade_is_noticed(whole, tmp_path):
+    run = shutil.copytree(whole, tmp_path / "run")
+    table = pd.read_csv(run / "predictions.csv")
+    table.assign(prediction=table.label).to_csv(run / "predictions.csv", index=False)
+    with pytest.raises(ZooError, match=r"predictions\.csv is damaged.*it gives macro-F1"):
+        _ = zoo.load(run).predictions

@@ -1,5 +1,8 @@
 """What a release stored must open in every later one. Never regenerate these files."""
 
+import importlib
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -39,3 +42,28 @@ def test_captions_are_found_under_the_same_descriptions():
         for key in captions
     ]
     assert len(walks) == 3 and captions == {walk.description: walk.template for walk in walks}
+
+
+def test_grading_imports_no_training_code():
+    script = (
+        f"import sys, zoo; zoo.load({str(STORED / 'trained')!r}).predict({str(STORED / 'walks')!r}); "
+        "print([name for name in sys.modules if name in ('zoo.training', 'pytorch_lightning')])"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
+        == b"[]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "module"),
+    [
+        ("TrainingSet", "head"),
+        ("Evidence", "stage"),
+        ("WeightCard", "encoder"),
+        ("Remote", "files.remote"),
+        ("ZooError", "errors"),
+    ],
+)
+def test_a_plugins_names_are_at_the_top_and_where_they_were(name, module):
+    assert getattr(zoo, name) is getattr(importlib.import_module(f"zoo.{module}"), name)

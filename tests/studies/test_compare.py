@@ -13,6 +13,7 @@ from sklearn.metrics import f1_score
 import zoo
 from tests.tiny import write_manifest
 from zoo.cli.main import main
+from zoo.config.compose import resolve
 from zoo.methods.probe import Probe
 from zoo.report import charts, findings
 from zoo.report.leaderboard import Board, Entry
@@ -32,9 +33,7 @@ def study(tmp_path_factory):
 def fits(monkeypatch):
     """The encoder of each fitting."""
     names, fit = [], Probe.fit
-    monkeypatch.setattr(
-        Probe, "fit", lambda self, jobs: names.append(self.frozen.encoder.name) or fit(self, jobs)
-    )
+    monkeypatch.setattr(Probe, "fit", lambda self, jobs: names.append(self.encoder.name) or fit(self, jobs))
     return names
 
 
@@ -45,6 +44,35 @@ def test_a_grid_gives_an_argument_only_to_the_cells_that_take_it():
         "head=logistic head.C=2",
         "head=lda",
     ]
+
+
+@pytest.mark.parametrize(
+    ("grid", "labels"),
+    [
+        (
+            "head=linear_ce,linear_focal head.class_weights=true,false",
+            [
+                f"head={h} head.class_weights={w}"
+                for h in ("linear_ce", "linear_focal")
+                for w in (True, False)
+            ],
+        ),
+        (
+            "head=linear_focal,lda head.class_weights=true,false",
+            [
+                "head=linear_focal head.class_weights=True",
+                "head=linear_focal head.class_weights=False",
+                "head=lda",
+            ],
+        ),
+        (
+            "encoder=tiny,spd encoder.width=3,4",
+            ["encoder=tiny encoder.width=3", "encoder=tiny encoder.width=4", "encoder=spd"],
+        ),
+    ],
+)
+def test_a_grid_asks_the_constructors(grid, labels):
+    assert [cell.label for cell in cells_of(grid.split())] == labels
 
 
 def test_the_leaderboard_ranks_every_run_with_both_floors(study):
@@ -110,8 +138,11 @@ def test_the_ladders_gains_add_up_and_its_last_rung_is_the_preset(tmp_path, fits
     ladder = pd.read_csv(tmp_path / "ladder.csv")
     assert len(ladder) == 5 and fits.count("tiny") == 2
     assert ladder.gain.sum() == pytest.approx(ladder.macro_f1.iloc[-1] - ladder.macro_f1[0])
-    preset = zoo.fit("experiment=mocha_first", *small, out=tmp_path / "preset").result
-    assert (preset["macro_f1"], preset["encoded_clips"]) == (pytest.approx(ladder.macro_f1.iloc[-1]), 0)
+    preset = zoo.fit("experiment=mocha_first", *small, out=tmp_path / "preset")
+    assert preset.result["macro_f1"] == pytest.approx(ladder.macro_f1.iloc[-1])
+    top = cells_of(["experiment=mocha_ladder"])[-1].config
+    assert top.of_result == resolve({"experiment": "mocha_first"}).of_result
+    assert (preset.result["encoded_clips"], top.precision) == (0, "float32")
 
 
 def test_other_folds_get_their_own_board(study, tmp_path, capsys):
@@ -126,8 +157,7 @@ def test_other_folds_get_their_own_board(study, tmp_path, capsys):
 )
 def test_cohorts_that_disagree_are_pointed_out(south, verdict):
     def entry(name, **scores):
-        result = {"cohorts": {cohort: {"macro_f1": score} for cohort, score in scores.items()}}
-        return Entry(name, result, SimpleNamespace(result=result))
+        return Entry(name, None, {cohort: SimpleNamespace(macro_f1=f1) for cohort, f1 in scores.items()})
 
     board = Board([entry("one", north=0.7, south=0.5), entry("two", north=0.3, south=south)])
     assert verdict in findings.agreement(board)

@@ -99,3 +99,12 @@ def test_two_processes_share_a_cache(tmp_path, monkeypatch):
     third = zoo.fit(*FROZEN, out=tmp_path / "c")
     assert third.result["encoded_clips"] == 0
     assert all(zoo.load(tmp_path / name).predictions.equals(third.predictions) for name in "ab")
+
+
+def test_two_grids_at_once_share_a_folder(tmp_path):
+    grids = "encoder=gait_speed,spd,tiny", "encoder=gait_speed,spd,gait_parameters"
+    common = "head=logistic", "data.walks=30", f"out={tmp_path / 'study'}"
+    both = [started(["compare", grid, *common], tmp_path / "cache") for grid in grids]
+    assert list(map(status, both)) == [0, 0]
+    board = pd.read_csv(tmp_path / "study" / "leaderboard.csv").dropna(subset="run")
+    assert sorted(board.entry) == ["gait_parameters", "gait_speed", "spd", "tiny"]

@@ -58,4 +58,4 @@ def test_shards_encode_all_that_a_run_needs_and_nothing_twice(encoder, tmp_path,
         monkeypatch.setenv("ZOO_CACHE", str(tmp_path / name))
         counts.append(encode_shard([config], shard, shards, with_final=True))
     assert 0 < counts[0] < counts[0] + counts[1] == counts[2]
-    assert execute(config).result["encoded_clips"] == 0
+    assert execute(config).result.encoded_clips == 0

@@ -15,6 +15,7 @@ import zoo
 from tests.tiny import QUICK, Tiny
 from zoo.cli.main import main
 from zoo.errors import ZooWarning
+from zoo.runs.stored import StoredRun
 from zoo.tracking import dashboard, figures
 
 BLOCK, HEADER, LAST_PARTS = 32_768, 7, (1, 4)
@@ -97,7 +98,7 @@ def test_a_failure_of_wandb_loses_nothing(tmp_path, monkeypatch):
 
 
 def test_the_dashboard_is_valid_and_shows_only_what_is_logged(tmp_path, monkeypatch):
-    run, saved = zoo.fit(**QUICK, out=tmp_path), []
+    run, saved = StoredRun(zoo.fit(**QUICK, out=tmp_path).path), []
     monkeypatch.setattr(dashboard.workspaces.Workspace, "save", lambda self: saved.append(self) or self)
     monkeypatch.setattr(dashboard.workspaces.Workspace, "url", "a view")
     assert main(["report", str(tmp_path), "dashboard=true", "logger.entity=lab"]) == 0
@@ -111,3 +112,19 @@ def test_the_dashboard_is_valid_and_shows_only_what_is_logged(tmp_path, monkeypa
     }
     assert {"macro_f1", "macro_f1_in/sim-D"} <= bars <= figures.summary(run, figures.scores_of(run, 0)).keys()
     assert {key.name for key in saved[0].runset_settings.groupby} <= figures.flat_config(run, 0).keys()
+
+
+def test_a_deleted_runs_id_gives_way_to_another_that_is_as_stable(tmp_path, monkeypatch):
+    run, tried, init = zoo.fit(**QUICK, out=tmp_path), [], wandb.init
+
+    def refusing(**options):
+        tried.append(options["id"])
+        if options["id"] == tried[0]:
+            raise wandb.errors.CommError(
+                f"run {tried[0]} was previously created and deleted; try a new run name"
+            )
+        return init(**options)
+
+    monkeypatch.setattr(wandb, "init", refusing)
+    assert [main(["report", str(run.path), "logger=wandb"]) for _ in range(2)] == [0, 0]
+    assert len(set(tried)) == 2 and tried[:2] == tried[2:]

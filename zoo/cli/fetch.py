@@ -1,40 +1,59 @@
-"""zoo fetch NAME ...
+"""zoo fetch NAME ... | key=value ...
 
-Download files into the cache (ZOO_CACHE), ahead of a job that has no network.
+Download files ahead of a job that has no network. They go to ZOO_CACHE, and language models to HF_HOME.
 
   carepd      the labelled CARE-PD cohorts and their folds
   body        the joint regressor that the exact body needs beside your SMPL file
-  ENCODER     an encoder's released weights, with their input statistics
+  ENCODER     its released weights and input statistics, or the text model that it trains with
+  HEAD        a head that was trained elsewhere: published
+  EXPERIMENT  all that a preset needs, but for its data
+  key=value   all that `zoo fit` with these settings needs
+
+Example:
+  zoo fetch data=carepd experiment=mocha_third captions=local
 """
 
-from zoo.config.presets import read_yaml
+from zoo.config.compose import resolve
+from zoo.config.grammar import gather
+from zoo.config.plugins import import_plugins
+from zoo.config.presets import options
 from zoo.errors import ZooError, require
 from zoo.files.console import say
-from zoo.registry import ENCODERS
+from zoo.registry import ENCODERS, HEADS
 
 
-def run(names: list[str]) -> None:
-    if not names:
+def run(arguments: list[str]) -> None:
+    if not arguments:
         raise ZooError("zoo fetch needs a name, as in: zoo fetch carepd motionagformer_s")
+    names, settings = (
+        [each for each in arguments if "=" not in each],
+        [each for each in arguments if "=" in each],
+    )
+    import_plugins((given := gather(settings)).get("plugins", []))
+    known = ["carepd", "body", *ENCODERS.names(), *HEADS.names(), *options("experiment")]
     for name in names:
-        require("name", ENCODERS.listed_as(name), ["carepd", "body", *ENCODERS.names()])
+        require("name", ENCODERS.listed_as(name), known)
+    config = resolve(given, is_rung=True) if given.keys() - {"plugins"} else None
+    from zoo.methods.fetching import fetch_for
+
     for name in names:
         _fetch(name)
         say(f"{name} is ready.")
+    if config:
+        fetch_for(config)
+        say(f"{' '.join(settings)} is ready.")
 
 
 def _fetch(name: str) -> None:
-    from hydra.utils import get_method
-
-    from zoo.encoding.loading import load_encoder
-    from zoo.files.download import fetch
-    from zoo.motion.exact_body import H36M_REGRESSOR
+    from zoo.methods import fetching
 
     if name == "carepd":
-        get_method(read_yaml("datamodule")["fetch_carepd"])()
+        fetching.fetch_carepd()
     elif name == "body":
-        fetch(H36M_REGRESSOR)
+        fetching.fetch_regressor()
+    elif ENCODERS.listed_as(name) in ENCODERS.names():
+        fetching.fetch_for(resolve({"encoder": name}))
+    elif name in HEADS.names():
+        fetching.fetch_for(resolve({"head": name, "weights": "random"}))
     else:
-        card = load_encoder(name, {}, "released", "joint_mean").module.card
-        for file in card.statistics or () if card else ():
-            fetch(file)
+        fetching.fetch_for(resolve({"experiment": name}, is_rung=True))

@@ -22,24 +22,26 @@ Example:
 
 import shlex
 
-import zoo
+from zoo import api
 from zoo.files.console import results
 
 
 def run(arguments: list[str]) -> None:
-    finished = zoo.fit(*arguments)
+    finished = api.fit(*arguments)
 
     from zoo.report.names import method_of
-    from zoo.report.scores import print_scores
+    from zoo.report.scores import print_result
+    from zoo.runs.stored import StoredRun
 
-    config, result = finished.config, finished.result
-    title = f"encoder={config['encoder']['name']} {method_of(config)} protocol={result['protocol']}"
-    print_scores(result, title, results)
+    stored = StoredRun(finished.path)
+    config, result = stored.config, stored.result
+    title = f"encoder={config.encoder.name} {method_of(config)} protocol={result.protocol}"
+    print_result(result, title, results)
     lines = [
-        f"\nEncoded {result['encoded_clips']} clips; fitting took {result['seconds']:.0f} s in all.",
+        f"\nEncoded {result.encoded_clips} clips; fitting took {result.seconds:.0f} s in all.",
         f"Saved to {finished.path}",
     ]
-    if "simulated data" in result["marks"]:
+    if "simulated data" in result.marks:
         kept = [each for each in arguments if not each.startswith(("data=", "data.", "out=", "overwrite="))]
         lines += [
             "These walks are simulated, so the scores say nothing about patients. For real data:",

@@ -6,19 +6,20 @@ The CSV goes to standard output or to `out`. If INPUT has labels, the grades are
 A local plugin file is imported only if `plugins` names it.
 """
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import zoo
+from zoo import api
 from zoo.config.grammar import gather, options_of
-from zoo.errors import ZooError, warn
+from zoo.errors import ZooError, printable, recorded_warnings, warn
 from zoo.files.console import messages, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from zoo.runs.run import Run
+    from zoo.runs.result import Result
 
 
 def run(arguments: list[str]) -> None:
@@ -34,33 +35,40 @@ def run(arguments: list[str]) -> None:
     target = None if out is None else Path(out).expanduser()
     if target is not None and target.exists() and not overwrite:
         raise ZooError(f"{target} exists; choose another out=, or add overwrite=true")
-    from zoo.files.storage import atomic
     from zoo.files.tables import write_csv
+    from zoo.runs.stored import StoredRun
 
-    finished = zoo.load(arguments[0], **options)
-    table = finished.predict(arguments[1])
+    finished = api.load(arguments[0], **options)
+    with recorded_warnings() as warnings:
+        table = finished.predict(arguments[1])
     if table["prediction"].isna().all():
         raise ZooError(f"{arguments[1]}: no walk can be used")
     if target is None:
-        write_csv(table, sys.stdout)
+        write_csv(table, text := io.StringIO())
+        # A program that reads the pipe needs the names as they are.
+        sys.stdout.write(
+            printable(text.getvalue().replace("\r\n", "\n")) if sys.stdout.isatty() else text.getvalue()
+        )
     else:
-        with atomic(target) as partial:
-            write_csv(table, partial)
+        write_csv(table, target)
         say(f"Wrote {len(table)} walks to {target}")
-    _score(table.dropna(subset=["label", "prediction"]), finished, arguments[1])
+    _score(
+        table.dropna(subset=["label", "prediction"]), StoredRun(finished.path).result, warnings, arguments[1]
+    )
 
 
-def _score(labelled: "pd.DataFrame", finished: "Run", source: str) -> None:
+def _score(labelled: "pd.DataFrame", result: "Result", warnings: list[str], source: str) -> None:
     from zoo.evaluation.summary import summarise
     from zoo.motion.classes import Classes
-    from zoo.report.scores import print_scores
+    from zoo.report.scores import print_care, print_scores
 
-    names, marks = finished.result["classes"], finished.result["marks"]
+    names, marks = result.classes, result.marks
     strangers = sorted(set(labelled["label"]) - set(names))
     if strangers:
         warn(f"not scored: the label '{strangers[0]}' is not one of the model's classes, {', '.join(names)}")
     if not strangers and len(labelled):
-        scores = summarise(labelled.assign(seed=0, fold=""), Classes(tuple(names)))
-        print_scores(scores | {"classes": names, "marks": marks}, f"Scores on {source}", messages)
+        say(f"\nScores on {source}", style="bold")
+        print_care(marks, warnings, messages)
+        print_scores(summarise(labelled.assign(seed=0, fold=""), Classes(names)), messages)
     elif marks:
         say(f"This model was fitted with: {', '.join(marks)}.", style="yellow")

@@ -14,42 +14,49 @@ Example:
 import os
 from pathlib import Path
 
+from zoo.config.compose import validated
 from zoo.config.grammar import flatten, options_of
 from zoo.config.presets import options, read_yaml
+from zoo.config.sections import Wandb
 from zoo.errors import ZooError, require
 from zoo.files.console import results
-from zoo.runs.folder import RESULT, is_finished
+from zoo.runs.folder import finished_in
 
 
 def run(arguments: list[str]) -> int:
     given = [argument for argument in arguments if "=" in argument and not Path(argument).exists()]
     folders = [Path(argument).expanduser().resolve() for argument in arguments if argument not in given]
-    wandb = flatten({"logger": read_yaml("logger/wandb")}) | {"logger": "none"}
-    settings = options_of(given, out=None, walks=True, dashboard=False, **wandb)
+    defaults = read_yaml("logger/wandb")
+    keys = flatten({"logger": defaults}) | {"logger": "none"}
+    settings = options_of(given, out=None, walks=True, dashboard=False, **keys)
     require("logger", settings["logger"], options("logger"))
+    own = {key: settings.get(f"logger.{key}", value) for key, value in defaults.items()}
+    wandb = validated(Wandb, own, "logger.")
     if not folders:
         raise ZooError("say which runs, as in `zoo report runs/study`")
     found = list(dict.fromkeys(path for folder in folders for path in _runs_in(folder)))
     from zoo.report.write import write_report
-    from zoo.runs.run import Run
+    from zoo.runs.collection import current, runs_among
     from zoo.tracking.upload import log_run
 
-    runs = [Run(path) for path in found]
+    runs, faults = runs_among(found)
+    if faults:
+        raise faults[0]
+    named = [each for each in runs if each.path in folders]
+    runs = named + current([each for each in runs if each not in named])
     out = Path(settings["out"] or os.path.commonpath(folders)).expanduser().absolute()
     write_report(runs, out, results, settings["walks"])
-    logger = {key.removeprefix("logger.") if "." in key else "name": settings[key] for key in wandb}
-    uploaded = all(log_run(each, logger, group=out.name) for each in runs)
+    uploaded = settings["logger"] == "none" or all(log_run(each, wandb, group=out.name) for each in runs)
     if settings["dashboard"]:
         from zoo.tracking.dashboard import publish
 
-        results.print(f"Published {publish(runs, logger)}", soft_wrap=True)
+        results.print(f"Published {publish(runs, wandb)}", soft_wrap=True)
     return 0 if uploaded else 1
 
 
 def _runs_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise ZooError(f"{folder} is not a folder")
-    found = [file.parent for file in sorted(folder.rglob(RESULT)) if ".unfinished" not in file.parts]
-    if not (finished := [path for path in found if is_finished(path)]):
+    if not (finished := finished_in(folder)):
         raise ZooError(f"{folder} holds no finished run")
     return finished

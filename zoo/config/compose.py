@@ -1,48 +1,27 @@
-"""From settings to a resolved, checked configuration. Nothing here imports torch."""
+"""From settings to a checked `Config`. Nothing here imports torch, and nothing after it reads a key."""
 
-import copy
-import functools
-from collections.abc import Mapping
-from typing import Any
+import re
+from typing import Any, TypeVar
 
-from zoo.config.grammar import Settings, absolute, check_type, flatten, is_path
+from pydantic import ValidationError
+
+from zoo.config.grammar import Settings, absolute, flatten, is_path, parse_value
+from zoo.config.groups import GROUPS, composed
 from zoo.config.plugins import import_plugins
-from zoo.config.presets import options, read_yaml, rungs, with_encoder_defaults, with_experiment
-from zoo.errors import ZooError, require, unknown
-from zoo.evaluation.protocols import PROTOCOLS
+from zoo.config.presets import options, read_yaml, rungs, stage_names, with_encoder_defaults, with_experiment
+from zoo.config.schema import WEIGHT_KEYWORDS, Config
+from zoo.config.sections import Part, Section
+from zoo.errors import ZooError, check_type, require, unknown
 from zoo.registry import ENCODERS, HEADS, STAGES
 
-Config = dict[str, Any]
-
-# `data=carepd` picks a file of this Hydra group. A head needs no file, so plugins need no YAML.
-GROUPS = ("data", "head", "adapt", "captions", "pseudo_labels", "logger", "launcher")
 # Keys under these are arguments, checked against a constructor once it is imported.
 OPEN_SECTIONS = ("encoder", "head", "trainer")
 # What some path keys take in place of a path.
-KEYWORDS = {"body": ("builtin",), "weights": ("auto", "released", "random")}
-# What the members of an ensemble may differ in.
-MEMBER_KEYS = ("encoder", "weights", "pool", "head", "adapt")
-LEAST = {
-    **dict.fromkeys(("seed", "data.seed", "protocol.seed", "data.min_train_frames"), 0),
-    **dict.fromkeys(("seeds", "ensemble.seeds", "data.max_clips"), 1),
-    "protocol.k": 2,
-}
+KEYWORDS = {"body": ("builtin",), "weights": WEIGHT_KEYWORDS}
+MOST_SEEDS = MOST_CLASSES = 1000
 
-
-def arguments(section: Mapping[str, Any]) -> dict[str, Any]:
-    """A section such as `config["head"]`, less its name."""
-    return {key: value for key, value in section.items() if key != "name"}
-
-
-def stage_names(decide: str) -> list[str]:
-    """The stages of `a+b`, with named chains spelt out."""
-    chains = read_yaml("chains")
-    return [stage for name in decide.split("+") for stage in chains.get(name, [name])]
-
-
-def members(config: Config) -> list[Config]:
-    """A configuration for each encoder and view of an ensemble, or else just this one."""
-    return [config | member for member in config.get("members", [{}])]
+Tree = dict[str, Any]
+Typed = TypeVar("Typed", bound=Section)
 
 
 def resolve(settings: Settings, is_rung: bool = False) -> Config:
@@ -62,23 +41,51 @@ def resolve(settings: Settings, is_rung: bool = False) -> Config:
     ]
     if len(configs) == 1:
         return configs[0]
-    differences = [{key: config[key] for key in MEMBER_KEYS} for config in configs]
-    return copy.deepcopy(configs[0]) | {"encoder": {"name": encoder}, "members": differences}
+    members = tuple(config.each_member[0] for config in configs)
+    return configs[0].replace(encoder=Part(name=encoder), members=members)
+
+
+def validated(kind: type[Typed], tree: Tree, prefix: str = "") -> Typed:
+    """A mistake is named by its key, as the user would write it."""
+    try:
+        return kind.model_validate(tree)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+    names, section = [], tree
+    for part in map(str, mistake["loc"]):  # it also names the branch of a union, which is no key
+        if isinstance(section, dict) and part in section:
+            names.append(part)
+            section = section[part]
+    key = (prefix + ".".join(names)).removesuffix(".name")
+    if mistake["type"] == "literal_error":
+        choices = re.findall(r"'(\w+)'", mistake["ctx"]["expected"])
+        raise unknown(key, str(mistake["input"]), choices)
+    if mistake["type"] == "value_error":
+        raise ZooError(f"{key} {mistake['ctx']['error']}")
+    raise ZooError(f"{key} cannot be '{mistake['input']}'")
 
 
 def _resolve_member(settings: Settings) -> Config:
     _check_names(settings)
-    config = copy.deepcopy(
-        _compose(*((group, str(settings[group])) for group in GROUPS if group in settings))
-    )
-    for stage in stage_names(str(settings.get("decide", config["decide"]["name"]))):
-        config["decide"][stage] = read_yaml(f"decide/{stage}") if stage in options("decide") else {}
+    tree = composed(**{group: str(settings[group]) for group in GROUPS if group in settings})
+    for stage in stage_names(str(settings.get("decide", tree["decide"]["name"]))):
+        tree["decide"][stage] = read_yaml(f"decide/{stage}") if stage in options("decide") else {}
     for key, value in settings.items():
         if not key.startswith("weights."):
-            _assign(config, key, value)
+            _assign(tree, key, value)
     if (own_weights := settings.get(f"weights.{settings['encoder']}")) is not None:
-        _assign(config, "weights", own_weights)
-    _check_values(config)
+        _assign(tree, "weights", own_weights)
+    data = tree["data"]
+    data["classes"] = _classes(data["classes"])
+    require("data.resample", data["resample"], ("interpolate", "stride"))
+    if data["name"] == "manifest" and data["path"] is None:
+        raise ZooError("data=manifest needs data.path=path/to/walks.csv")
+    config = validated(Config, tree)
+    if (seeds := config.seeds * config.ensemble.seeds) > MOST_SEEDS:
+        raise ZooError(
+            f"seeds × ensemble.seeds is how many times each fold is fitted, {MOST_SEEDS:,} at most, "
+            f"not {seeds:,}; to choose the seed itself, set seed="
+        )
     return config
 
 
@@ -97,30 +104,31 @@ def _check_names(settings: Settings) -> None:
             raise ZooError(f"decide={settings['decide']} has the stage {stage} twice")
 
 
-@functools.cache
-def _compose(*choices: tuple[str, str]) -> Config:
-    from hydra import compose, initialize_config_module  # slow, so a mistyped name is refused first
-    from omegaconf import OmegaConf
+def _classes(given: Any) -> int | list[Any] | None:
+    """A count or a list. A list may come without its brackets."""
+    classes = parse_value("data.classes", f"[{given}]") if isinstance(given, str) and "," in given else given
+    count = len(classes) if isinstance(classes, list) else classes if type(classes) is int else 0
+    if classes is not None and not 2 <= count <= MOST_CLASSES:
+        raise ZooError(
+            f"data.classes must list the classes in brackets, as in [0,1,2], or count them, "
+            f"from 2 to {MOST_CLASSES:,}; not '{given}'"
+        )
+    return classes
 
-    overrides = [f"{group}={name}" if name in options(group) else f"~{group}" for group, name in choices]
-    with initialize_config_module("zoo.configs", version_base="1.3"):
-        config: Any = OmegaConf.to_container(compose("config", overrides))
-    return config
 
-
-def _assign(config: Config, key: str, value: Any) -> None:
-    if isinstance(config.get(key), dict) and "name" in config[key]:
+def _assign(tree: Tree, key: str, value: Any) -> None:
+    if isinstance(tree.get(key), dict) and "name" in tree[key]:
         key, value = f"{key}.name", str(value)
     *parents, leaf = key.split(".")
     is_open = bool(parents) and parents[0] in OPEN_SECTIONS
-    section: Any = config
+    section: Any = tree
     for parent in parents:
         section = section.setdefault(parent, {}) if is_open else section.get(parent)
         if not isinstance(section, dict):
-            raise _unknown_key(key, config)
+            raise _unknown_key(key, tree)
     is_open = is_open or (len(parents) == 2 and parents[0] == "decide")  # a stage's arguments
     if isinstance(section.get(leaf), dict) or (leaf not in section and not is_open):
-        raise _unknown_key(key, config)
+        raise _unknown_key(key, tree)
     check_type(key, value, section.get(leaf))
     if key == "plugins":
         value = [absolute(path) for path in value or []]
@@ -129,26 +137,13 @@ def _assign(config: Config, key: str, value: Any) -> None:
     section[leaf] = value
 
 
-def _unknown_key(key: str, config: Config) -> ZooError:
+def _unknown_key(key: str, tree: Tree) -> ZooError:
     group, _, leaf = key.partition(".")
     if group in GROUPS:
-        owners = [f"{group}={name}" for name in options(group) if leaf in _compose((group, name))[group]]
+        owners = [f"{group}={name}" for name in options(group) if leaf in composed(**{group: name})[group]]
         if owners:
-            return ZooError(f"{key} goes with {' or '.join(owners)}, not {group}={config[group]['name']}")
+            return ZooError(f"{key} goes with {' or '.join(owners)}, not {group}={tree[group]['name']}")
     stage = leaf.partition(".")[0]
-    if group == "decide" and stage in STAGES.names() and stage not in config["decide"]:
+    if group == "decide" and stage in STAGES.names() and stage not in tree["decide"]:
         return ZooError(f"{key} is set, but decide= has no stage {stage}")
-    return unknown("key", key, flatten(config))
-
-
-def _check_values(config: Config) -> None:
-    require("protocol", config["protocol"]["name"], PROTOCOLS)
-    require("precision", config["precision"], ("auto", "float32"))
-    require("data.resample", config["data"]["resample"], ("interpolate", "stride"))
-    if config["data"]["name"] == "manifest" and config["data"]["path"] is None:
-        raise ZooError("data=manifest needs data.path=path/to/walks.csv")
-    flat = flatten(config)
-    for key, bound in LEAST.items():
-        value = flat.get(key)
-        if value is not None and (type(value) is not int or not bound <= value < 2**31):
-            raise ZooError(f"{key} must be a whole number from {bound}, not '{value}'")
+    return unknown("key", key, flatten(tree))

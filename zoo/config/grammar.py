@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from zoo.errors import ZooError, require
+from zoo.errors import ZooError, check_type, require
 
 Settings = dict[str, Any]
 """Dotted keys and their values."""
@@ -83,17 +83,3 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
 
 def absolute(path: str | os.PathLike[str]) -> str:
     return str(Path(path).expanduser().absolute())
-
-
-def check_type(key: str, value: Any, default: Any) -> None:
-    """A value must be of its default's kind. A default of None says nothing."""
-    kinds: dict[type, tuple[str, tuple[type, ...]]] = {
-        bool: ("true or false", (bool,)),
-        int: ("a whole number", (int,)),
-        float: ("a number", (int, float)),
-        str: ("text", (str,)),
-    }
-    if type(default) in kinds:
-        description, accepted = kinds[type(default)]
-        if type(value) not in accepted:
-            raise ZooError(f"{key} must be {description}, not '{value}'")

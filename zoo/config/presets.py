@@ -1,5 +1,7 @@
 """Presets: files of settings that lie under the user's own."""
 
+import copy
+import functools
 import itertools
 from importlib import resources
 from typing import Any
@@ -17,6 +19,11 @@ def options(group: str) -> list[str]:
 
 
 def read_yaml(name: str) -> Any:
+    return copy.deepcopy(_parsed(name))
+
+
+@functools.cache
+def _parsed(name: str) -> Any:
     return yaml.safe_load((resources.files("zoo.configs") / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
@@ -52,3 +59,9 @@ def overlaid(below: Settings, above: Settings) -> Settings:
     """Choosing another head, say, also drops the `head.ARG` settings that were meant for the one below."""
     replaced = tuple(f"{key}." for key, value in above.items() if key in below and below[key] != value)
     return {key: value for key, value in below.items() if not key.startswith(replaced)} | above
+
+
+def stage_names(decide: str) -> list[str]:
+    """The stages of `a+b`, with named chains spelt out."""
+    chains = read_yaml("chains")
+    return [stage for name in decide.split("+") for stage in chains.get(name, [name])]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from zoo.decision.enough import enough_people
+from zoo.encoding.zscore import ZScore
 from zoo.errors import within
 from zoo.registry import register_stage
 from zoo.stage import Evidence, Stage
@@ -48,7 +49,7 @@ class CoralDiagonal(Stage):
     def features(self, walks: Evidence) -> np.ndarray:
         if not enough_people(walks, "diagonal CORAL"):
             return walks.features
-        scores = (walks.features - walks.features.mean(0)) / (walks.features.std(0) + 1e-6)
+        scores = ZScore.of_features(walks.features).scores(walks.features)
         return scores * self.learned["std"] + self.learned["mean"]
 
 

@@ -1,47 +1,30 @@
 """Frozen features on disk, by content."""
 
 import hashlib
-import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from zoo.encoding.data import Clips
-from zoo.encoding.loading import LoadedEncoder
-from zoo.encoding.source import code_digest
+from zoo.files.identity import identity
 from zoo.files.storage import atomic, cache_dir
-from zoo.registry import ENCODERS
 
-VERSION = 1  # raise it when the way from clips to a walk's features changes outside an encoder's own code
+VERSION = 2  # raise it when the way from a clip to its features changes outside an encoder's own code
+
+
+def clip_key(x: np.ndarray, mask: np.ndarray) -> str:
+    """A clip is named by its bytes. That covers all that shapes it, without a list that could miss a part."""
+    digest = hashlib.sha256(str(x.shape).encode())
+    digest.update(x.tobytes())
+    digest.update(mask.tobytes())
+    return digest.hexdigest()[:32]
 
 
 class FeatureCache:
-    """One encoder's features, one small file for each view of a walk.
+    """The features of the encoder with this fingerprint, one small file for each clip."""
 
-    An entry is named by the clips themselves. That covers all that shapes them (the walk, the body, the
-    view and its seed, the cap, input statistics) without a list that could miss something.
-    """
-
-    def __init__(self, encoder: LoadedEncoder, precision: str) -> None:
-        identity = {
-            "version": VERSION,
-            "name": encoder.name,
-            "code": code_digest(ENCODERS.factory(encoder.name)),
-            "arguments": encoder.arguments,
-            "weights": encoder.digest,
-            "pool": encoder.module.pool,
-            "precision": precision,
-        }
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        self.folder = cache_dir() / "features" / digest[:32]
-
-    @staticmethod
-    def key(clips: Clips) -> str:
-        digest = hashlib.sha256(str(clips.x.shape).encode())
-        digest.update(clips.x.tobytes())
-        digest.update(clips.mask.tobytes())
-        return digest.hexdigest()[:32]
+    def __init__(self, fingerprint: str, precision: str) -> None:
+        self.folder = cache_dir() / "features" / identity(VERSION, fingerprint, precision)
 
     def get(self, key: str) -> np.ndarray | None:
         """The features (D,), or None if they are absent or fail the archive's checksum."""

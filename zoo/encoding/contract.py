@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import safetensors.torch
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from zoo.config.compose import Config, arguments
+from zoo.config.schema import Config
 from zoo.encoder import Encoder
-from zoo.encoding.data import create_data
+from zoo.encoding.data import Feed, create_data
 from zoo.encoding.loading import bare_encoder
-from zoo.encoding.parts import create_encoder, suit_to_data
-from zoo.encoding.statistics import feed, input_statistics
+from zoo.encoding.parts import create_encoder, suited
+from zoo.encoding.statistics import input_statistics
 
 TOLERANCE = 5e-3  # relative; rounding can flip a discrete choice, as among MotionAGFormer's neighbours
 
@@ -46,15 +47,16 @@ def check_contract(config: Config) -> Iterator[tuple[str, str | None]]:
 
 
 def _case(config: Config) -> Case:
-    data = create_data(config | {"data": config["data"] | {"max_clips": 1, "seconds": 10.0}})
+    data = create_data(config.replace(data=config.data.replace(max_clips=1, seconds=10.0)))
     data.setup()
-    suit_to_data(config, data)
-    encoder, walks = create_encoder(config, data), data.recordings.walks
-    clips = feed(data, encoder.module.input, input_statistics(encoder, data, walks))
-    batch = next(iter(data.serving(clips, [], [walks[0], walks[-1]], batch_size=2).test_dataloader()))
-    return Case(
-        encoder.module, batch.x, batch.mask, lambda: bare_encoder(encoder.name, arguments(config["encoder"]))
+    encoder, walks = create_encoder(suited(config, data), data), data.recordings.walks
+    feed = Feed(encoder.module.input, input_statistics(encoder, data, walks))
+    both = (data.clips(walk, feed)[0] for walk in (walks[0], walks[-1]))
+    x, mask = (
+        pad_sequence([torch.from_numpy(clips[0]) for clips in part], batch_first=True)
+        for part in zip(*both, strict=True)
     )
+    return Case(encoder.module, x, mask, lambda: bare_encoder(encoder.name, encoder.arguments))
 
 
 def shapes(case: Case) -> str | None:

@@ -1,29 +1,31 @@
-"""What the rest of the zoo asks of `datamodules/`."""
+"""What the zoo asks of its DataModule. It finds the class through the configs, as it would a plugin."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from hydra.utils import get_class
+from torch import Tensor
 
-from zoo.config.compose import Config
 from zoo.config.presets import read_yaml
+from zoo.config.schema import Config
+from zoo.config.sections import Data
+from zoo.encoder import Input
+from zoo.encoding.zscore import ZScore
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
-from zoo.motion.walk import Recordings, Walk
-
-if TYPE_CHECKING:
-    from pytorch_lightning import LightningDataModule
-    from torch import Tensor
-
-    from zoo.encoder import Input
+from zoo.motion.walk import Fold, Recordings, Walk
 
 Source = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str]
 """The challenge's `{subject: {walk: record}}`, or the path of a manifest or of CARE-PD pickles."""
 
 ORIGINAL = ("original",)
 """The views of a walk that is not augmented."""
+
+MAIN = "main"
+"""Among the feeds of a training, the encoder's own."""
 
 
 class Clips(NamedTuple):
@@ -33,10 +35,6 @@ class Clips(NamedTuple):
     mask: np.ndarray
 
 
-Feed = Callable[[Walk, Sequence[str]], list[Clips]]
-"""Makes those of a walk's views that it allows, ready for one encoder."""
-
-
 class Batch(NamedTuple):
     """The K clips of B walks.
 
@@ -44,42 +42,82 @@ class Batch(NamedTuple):
     `label` (B,) its class or -1, and `index` (B,) its place in the list of walks served.
     """
 
-    x: "Tensor"
-    mask: "Tensor"
-    owner: "Tensor"
-    label: "Tensor"
-    index: "Tensor"  # type: ignore[assignment]
+    x: Tensor
+    mask: Tensor
+    owner: Tensor
+    label: Tensor
+    index: Tensor  # type: ignore[assignment]
 
 
-class Data(Protocol):
-    recordings: Recordings
-    classes: Classes
+@dataclass(frozen=True)
+class Feed:
+    """What to serve: an input, z-scored by `statistics`. `then` names steps that follow each view's own."""
+
+    input: Input
+    statistics: ZScore | None = None
+    then: str = ""
+
+
+class Examples(Protocol):
+    """A LightningDataModule for one training. A batch has a `Batch` by feed, of one random clip a walk."""
+
+    @property
+    def longest(self) -> int:
+        """The most frames in a clip."""
+
+    def sample(self) -> Batch:
+        """One clip of the main feed, for its shapes."""
+
+    def only(self, wanted: Sequence[bool], batch_size: int) -> Self:
+        """The examples of some walks, which keep their numbers."""
+
+
+class DataModule(Protocol):
+    """It reads, splits and serves: for the probe, for training and for prediction."""
+
+    settings: Data
     body: Body
     views: tuple[str, ...]
     """The views of a training walk."""
+    recordings: Recordings
+    classes: Classes
 
-    def setup(self) -> None:
-        """Read the configured source into `recordings` and `classes`."""
+    def setup(self, stage: str | None = None) -> None:
+        """Read the configured source into `recordings` and `classes`, once."""
 
     def read(self, source: Source) -> Recordings:
         """Read other walks, with the same body."""
 
-    def needs(self, wanted: "Input") -> str:
+    @property
+    def protocol(self) -> str:
+        """What `protocol=` comes to on these walks."""
+
+    def folds(self) -> list[Fold]: ...
+
+    def final_fold(self) -> Fold:
+        """That of the saved model: it trains on every walk and tests none."""
+
+    def needs(self, wanted: Input) -> str:
         """The least that a walk must hold to give this input: "2D", "3D" or "SMPL"."""
 
-    def check(self, walks: Sequence[Walk], wanted: "Input", encoder: str) -> None:
+    def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
         """Refuse walks that cannot be turned into what an encoder wants."""
 
-    def clips(self, walk: Walk, wanted: "Input", views: Sequence[str] = ORIGINAL) -> list[Clips]:
+    def clips(self, walk: Walk, feed: Feed | Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
         """Those of `views` that this walk allows."""
 
-    def serving(
-        self, feed: Feed, train: Sequence[Walk], test: Sequence[Walk], batch_size: int
-    ) -> "LightningDataModule":
-        """A DataModule whose loaders yield a `Batch` of these walks."""
+    def sharing_walks(self, config: Config) -> Self:
+        """One with other settings, for the walks and the body that this has read."""
+
+    def for_fold(self, fold: Fold, validation: Sequence[Walk], feed: Feed, batch_size: int) -> Any:
+        """A LightningDataModule whose loaders yield a `Batch` of these walks."""
+
+    def for_training(
+        self, walks: Sequence[Walk], feeds: Mapping[str, Feed], batch_size: int, seed: int
+    ) -> Examples: ...
 
 
-def create_data(config: Config) -> Data:
-    """The data of a configuration. It has read nothing yet."""
-    kind = get_class(read_yaml("datamodule")["_target_"])
-    return kind(config["data"], config["body"], config["augment"])
+def create_data(config: Config) -> DataModule:
+    """The DataModule of a configuration. It has read nothing yet."""
+    kind = pkgutil.resolve_name(read_yaml("datamodule")["_target_"])
+    return kind(config.data, config.body, config.augment, config.protocol)

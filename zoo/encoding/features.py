@@ -1,99 +1,129 @@
-"""A frozen encoder's features: from memory, else from the cache, else encoded."""
+"""The one way from walks to features, for an encoder that is frozen or has been trained."""
 
 import copy
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 
-from zoo.encoding.cache import FeatureCache
-from zoo.encoding.data import ORIGINAL, Clips, Data
-from zoo.encoding.inference import encode
+from zoo.encoder import Encoder
+from zoo.encoding.cache import FeatureCache, clip_key
+from zoo.encoding.data import ORIGINAL, DataModule, Feed
+from zoo.encoding.inference import Clip, encode
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.precision import choose_precision, in_precision
-from zoo.encoding.statistics import InputStatistics, feed
-from zoo.errors import ZooError
+from zoo.encoding.zscore import ZScore
+from zoo.errors import ZooError, warn
 from zoo.files.console import progress
 from zoo.motion.walk import Walk
+from zoo.registry import ENCODERS
 
 
-class _View(NamedTuple):
-    """One view of the walk at `position` among those asked for, and its key in the cache."""
+class _Missing(NamedTuple):
+    """A clip that is yet to be encoded, of the walk at `position` among those asked for."""
 
     position: int
     walk: Walk
     key: str
-    clips: Clips
+    clip: Clip
 
 
-class FrozenFeatures:
-    def __init__(self, encoder: LoadedEncoder, data: Data, device: torch.device, precision: str) -> None:
-        self.encoder = encoder
-        self.data = data
-        self.device = device
-        self.precision = choose_precision(precision, encoder.module, device)
-        self.cache = FeatureCache(encoder, self.precision)
-        self.statistics: InputStatistics | None = None
-        self.encoded: list[int] = []
-        """The clips of each pass of the encoder."""
-        self._keys: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-        self._features: dict[str, np.ndarray] = {}
+class Features:
+    """A view's features are the mean over its clips: from memory, else from `cache`, else encoded."""
 
-    def standardised(self, statistics: InputStatistics | None) -> "FrozenFeatures":
+    def __init__(
+        self,
+        name: str,
+        module: Encoder,
+        data: DataModule,
+        device: torch.device,
+        precision: str = "float32",
+        cache: FeatureCache | None = None,
+    ) -> None:
+        self.name, self.module, self.data, self.device = name, module, data, device
+        self.precision, self.cache = precision, cache
+        self.feed = Feed(module.input)
+        self.tally = Counter[str]()
+        """How many "clips" the encoder has had to run on."""
+        self._keys: dict[tuple[str, tuple[str, ...]], list[list[str]]] = {}
+        self._clips: dict[str, np.ndarray] = {}
+
+    @classmethod
+    def frozen(cls, encoder: LoadedEncoder, data: DataModule, device: torch.device, precision: str) -> Self:
+        """Those that are worth keeping on disk."""
+        precision = choose_precision(precision, encoder.module, device)
+        if encoder.fingerprint is None:
+            warn(f"{encoder.name} holds an object whose state cannot be read, so its features are not cached")
+        cache = FeatureCache(encoder.fingerprint, precision) if encoder.fingerprint else None
+        return cls(encoder.name, encoder.module, data, device, precision, cache)
+
+    def standardised(self, statistics: ZScore | None) -> Self:
         """The same encoder and tally, on input that is z-scored by `statistics`."""
         if statistics is None:
             return self
         sibling = copy.copy(self)
-        sibling.statistics, sibling._keys = statistics, {}
+        sibling.feed, sibling._keys = replace(self.feed, statistics=statistics), {}
         return sibling
 
-    def of(self, walks: Sequence[Walk], views: tuple[str, ...] = ORIGINAL) -> list[np.ndarray]:
+    def of(self, walks: Sequence[Walk]) -> np.ndarray:
+        """(N, D)."""
+        return np.concatenate(self.of_views(walks, ORIGINAL))
+
+    def of_views(self, walks: Sequence[Walk], views: tuple[str, ...]) -> list[np.ndarray]:
         """For each walk, the features (V, D) of those views that it allows."""
         self.prepare(walks, views)
-        return [np.stack([self._features[key] for key in self._keys[walk.digest, views]]) for walk in walks]
+        return [
+            np.stack(
+                [np.mean([self._clips[key] for key in view], 0) for view in self._keys[walk.digest, views]]
+            )
+            for walk in walks
+        ]
 
     def prepare(self, walks: Sequence[Walk], views: tuple[str, ...] = ORIGINAL) -> None:
-        """Bring these walks' features into memory."""
+        """Bring the features of these walks' clips into memory."""
         new = {walk.digest: walk for walk in walks if (walk.digest, views) not in self._keys}
-        self.data.check(list(new.values()), self.encoder.module.input, self.encoder.name)
-        keys: dict[str, list[str]] = {}
+        self.data.check(list(new.values()), self.module.input, self.name)
+        keys: dict[str, list[list[str]]] = {digest: [] for digest in new}
         missing = self._missing(new.values(), views, keys)
         if first := next(missing, None):
             self._encode(itertools.chain([first], missing), len(new))
         self._keys |= {(digest, views): own for digest, own in keys.items()}
 
     def _missing(
-        self, walks: Iterable[Walk], views: tuple[str, ...], keys: dict[str, list[str]]
-    ) -> Iterator[_View]:
-        """The views that are yet to be encoded, made as the encoder needs them. It fills in `keys`."""
-        make, met = feed(self.data, self.encoder.module.input, self.statistics), set()
+        self, walks: Iterable[Walk], views: tuple[str, ...], keys: dict[str, list[list[str]]]
+    ) -> Iterator[_Missing]:
+        """Clips are made as the encoder needs them. It fills in the `keys` of each walk's views."""
+        met = set()
         for position, walk in enumerate(walks):
-            for clips in make(walk, views):
-                keys.setdefault(walk.digest, []).append(key := self.cache.key(clips))
-                if key not in self._features and key not in met and not self._load(key):
-                    met.add(key)
-                    yield _View(position, walk, key, clips)
+            for x, mask in self.data.clips(walk, self.feed, views):
+                keys[walk.digest].append(own := list(map(clip_key, x, mask)))
+                for key, clip in zip(own, zip(x, mask, strict=True), strict=True):
+                    if key not in self._clips and key not in met and not self._load(key):
+                        met.add(key)
+                        yield _Missing(position, walk, key, clip)
 
     def _load(self, key: str) -> bool:
-        features = self.cache.get(key)
+        features = self.cache.get(key) if self.cache else None
         if features is not None:
-            self._features[key] = features
+            self._clips[key] = features
         return features is not None
 
-    def _encode(self, missing: Iterator[_View], n_walks: int) -> None:
+    def _encode(self, missing: Iterator[_Missing], n_walks: int) -> None:
         ahead, behind = itertools.tee(missing)
-        module = in_precision(self.precision, self.encoder.module)
-        results, n_clips, shown = encode(module, (view.clips for view in ahead), self.device), 0, 0
-        with progress(f"Encoding walks with {self.encoder.name}", n_walks) as advance:
-            for features, view in zip(results, behind, strict=True):
+        module, is_built_in = in_precision(self.precision, self.module), bool(ENCODERS.about(self.name))
+        results, shown = encode(module, (each.clip for each in ahead), self.device, is_built_in), 0
+        with progress(f"Encoding walks with {self.name}", n_walks) as advance, closing(results):
+            for features, each in zip(results, behind, strict=True):
                 if not np.isfinite(features).all():
-                    raise ZooError(
-                        f"encoder {self.encoder.name} gave NaN or infinity on {'/'.join(view.walk.key)}"
-                    )
-                self.cache.put(view.key, features)
-                self._features[view.key] = features
-                advance(view.position - shown)
-                n_clips, shown = n_clips + len(view.clips.x), view.position
-        self.encoded.append(n_clips)
+                    raise ZooError(f"encoder {self.name} gave NaN or infinity on {'/'.join(each.walk.key)}")
+                if self.cache:
+                    self.cache.put(each.key, features)
+                self._clips[each.key] = features
+                self.tally["clips"] += 1
+                advance(each.position - shown)
+                shown = each.position

@@ -1,8 +1,10 @@
-"""Running an encoder over many walks' clips, as fast as the device allows."""
+"""Running an encoder over many clips, as fast as the device allows."""
 
+import copy
 import itertools
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -10,18 +12,16 @@ import numpy as np
 import torch
 
 from zoo.encoder import Encoder
-from zoo.encoding.data import Clips
 from zoo.encoding.precision import true_float32
-from zoo.errors import ZooError, require
+from zoo.errors import ZooError
 
 GPU_BATCH = 64
 
-Clip = tuple[int, np.ndarray, np.ndarray]
-"""The position of its walk, its frames and its mask."""
+Clip = tuple[np.ndarray, np.ndarray]
+"""Its frames (T, ...) and its mask (T,)."""
 
 
 def choose_device(accelerator: str) -> torch.device:
-    require("trainer.accelerator", accelerator, ("auto", "cpu", "gpu", "cuda", "mps"))
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     wanted = {"auto": ("cuda", "cpu"), "gpu": ("cuda", "mps")}.get(accelerator, (accelerator,))
     for name in wanted:
@@ -30,39 +30,51 @@ def choose_device(accelerator: str) -> torch.device:
     raise ZooError(f"trainer.accelerator={accelerator}, but torch finds no such device")
 
 
-def encode(encoder: Encoder, walks: Iterable[Clips], device: torch.device) -> Iterator[np.ndarray]:
-    """Each walk's features (D,), in order: the mean over its clips."""
-    encoder.to(device)
+def encode(
+    encoder: Encoder, clips: Iterable[Clip], device: torch.device, in_parallel: bool
+) -> Generator[np.ndarray, None, None]:
+    """Each clip's features (D,), in order.
 
-    def run(batch: list[Clip]) -> list[tuple[int, np.ndarray]]:
-        owners, x, mask = zip(*batch, strict=True)
+    No two threads ever run one module, since `forward` may keep state. A copy for each is not enough where
+    that state lies in a class or a global, so only code that is known to keep none there runs `in_parallel`.
+    """
+    # On a CPU, a clip per core stays in that core's cache and beats all cores on one batch.
+    on_cpu = device.type == "cpu"
+    n_threads = torch.get_num_threads() if on_cpu and in_parallel else 1
+    encoder.to(device)
+    own = threading.local()
+
+    def run(batch: list[Clip]) -> np.ndarray:
+        if not hasattr(own, "encoder"):
+            own.encoder = sharing_weights(encoder) if n_threads > 1 else encoder
+        x, mask = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*batch, strict=True))
         with torch.inference_mode(), true_float32(device):
-            features = encoder(*(torch.from_numpy(np.stack(part)).to(device) for part in (x, mask)))
+            features = own.encoder(x, mask)
         if features.ndim != 2 or len(features) != len(batch):
             raise ZooError(
                 f"{type(encoder).__name__} must give (clips, features), not {tuple(features.shape)}"
             )
-        return list(zip(owners, features.float().cpu().numpy(), strict=True))
+        return features.float().cpu().numpy().copy()  # it may write its next answer in the same tensor
 
-    # On a CPU, a clip per core stays in that core's cache and beats all cores on one batch.
-    on_cpu = device.type == "cpu"
-    with _workers(torch.get_num_threads() if on_cpu else 1) as run_ahead:
-        results = itertools.chain.from_iterable(run_ahead(run, _batches(walks, 1 if on_cpu else GPU_BATCH)))
-        for _, clips in itertools.groupby(results, key=lambda result: result[0]):
-            yield np.mean([features for _, features in clips], axis=0)
+    with _workers(n_threads) as run_ahead:
+        yield from itertools.chain.from_iterable(run_ahead(run, _batches(clips, 1 if on_cpu else GPU_BATCH)))
 
 
-def _batches(walks: Iterable[Clips], size: int) -> Iterator[list[Clip]]:
+def sharing_weights(encoder: Encoder) -> Encoder:
+    """A copy of all but the parameters."""
+    return copy.deepcopy(encoder, {id(parameter): parameter for parameter in encoder.parameters()})
+
+
+def _batches(clips: Iterable[Clip], size: int) -> Iterator[list[Clip]]:
     """Clips of equal shape only, so that padding never depends on a batch-mate."""
-    clips = ((owner, x, mask) for owner, walk in enumerate(walks) for x, mask in zip(*walk, strict=True))
-    for _, alike in itertools.groupby(clips, key=lambda clip: clip[1].shape):
+    for _, alike in itertools.groupby(clips, key=lambda clip: clip[0].shape):
         while batch := list(itertools.islice(alike, size)):
             yield batch
 
 
 @contextmanager
 def _workers(count: int) -> Iterator[Callable[[Callable, Iterable], Iterator]]:
-    """An ordered `map` on single-threaded workers that reads only a little ahead."""
+    """An ordered `map` on workers that share the cores. It reads only a little ahead."""
 
     def run_ahead(function: Callable, items: Iterable) -> Iterator:
         running: deque[Future] = deque()
@@ -73,7 +85,7 @@ def _workers(count: int) -> Iterator[Callable[[Callable, Iterable], Iterator]]:
         yield from (future.result() for future in running)
 
     threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
+    pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(threads // count,))
     try:
         yield run_ahead
     finally:

@@ -10,13 +10,15 @@ from typing import Any
 
 import torch
 
+from zoo.config.sections import INPUT_ARGUMENTS
 from zoo.encoder import Encoder, Input
+from zoo.encoding.fingerprint import fingerprint
 from zoo.encoding.random_weights import randomise
 from zoo.errors import ZooError, require
+from zoo.files.tensors import bytes_of
 from zoo.registry import ENCODERS
 
 POOLS = ("joint_mean", "per_joint", "carepd")
-INPUT_ARGUMENTS = ("representation", "view", "joint_order")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,13 @@ class LoadedEncoder:
         digest = hashlib.sha256()
         for key, tensor in sorted(self.module.state_dict().items()):
             digest.update(key.encode())
-            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+            digest.update(bytes_of(tensor))
         return digest.hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Of its code, libraries and state. Ask before it runs, which may change that state."""
+        return fingerprint(ENCODERS.factory(self.name), (self.arguments, self.module))
 
     @property
     def n_parameters(self) -> int:
@@ -63,6 +70,13 @@ def bare_encoder(name: str, arguments: Mapping[str, Any]) -> Encoder:
     return encoder
 
 
+def seeded_encoder(name: str, arguments: Mapping[str, Any], seed: int = 0) -> Encoder:
+    """A bare encoder whose draws are the same each time."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return bare_encoder(name, arguments)
+
+
 def load_encoder(
     name: str,
     arguments: Mapping[str, Any],
@@ -72,22 +86,16 @@ def load_encoder(
 ) -> LoadedEncoder:
     """`check` may refuse the encoder's input, before any weights are downloaded."""
     require("pool", pool, POOLS)
-
-    def construct(seed: int) -> Encoder:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            return bare_encoder(name, arguments)
-
-    encoder = construct(0)
+    encoder = seeded_encoder(name, arguments)
     if pool == "per_joint" and not encoder.has_tokens:
         raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
     check(encoder.input)
     encoder.pool = encoder.carepd_pool if pool == "carepd" else pool
-    origin = _set_weights(name, encoder, weights, construct)
+    origin = _set_weights(name, arguments, encoder, weights)
     return LoadedEncoder(name, arguments, origin, encoder.eval())
 
 
-def _set_weights(name: str, encoder: Encoder, weights: str, construct: Callable[[int], Encoder]) -> str:
+def _set_weights(name: str, arguments: Mapping[str, Any], encoder: Encoder, weights: str) -> str:
     if weights not in ("auto", "released", "random", "own"):
         encoder.load_checkpoint(Path(weights).expanduser())
         return weights
@@ -100,7 +108,7 @@ def _set_weights(name: str, encoder: Encoder, weights: str, construct: Callable[
         encoder.load_released()
         return "released"
     # Without a card, the constructor has either loaded weights or drawn them. A second seed tells which.
-    first, second = encoder.state_dict(), construct(1).state_dict()
+    first, second = encoder.state_dict(), seeded_encoder(name, arguments, seed=1).state_dict()
     drawn = [key for key in first if not torch.equal(first[key], second[key])]
     if not drawn:
         return "own"

@@ -1,13 +1,19 @@
 """What end-to-end training keeps for inference: an encoder, a neck and a head."""
 
+import copy
 from collections.abc import Mapping
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
+from zoo.config.sections import Part, Training
 from zoo.encoder import Encoder
-from zoo.encoding.lora import ADAPTER
+from zoo.encoding.inference import sharing_weights
+from zoo.encoding.loading import LoadedEncoder, bare_encoder
+from zoo.encoding.lora import ADAPTER, add_adapters
+from zoo.encoding.parts import create_head
+from zoo.encoding.zscore import ZScore
 from zoo.head import Head
 
 
@@ -15,27 +21,42 @@ class Neck(nn.Sequential):
     """Z-scores (B, D) for the head, as a probe does, and may then narrow them to `bottleneck`."""
 
     def __init__(self, width: int, bottleneck: int) -> None:
-        narrowing = [nn.Linear(width, bottleneck), _z_score(bottleneck)] if bottleneck else []
-        super().__init__(_z_score(width), *narrowing)
+        narrowing = [nn.Linear(width, bottleneck), _BatchZScore(bottleneck)] if bottleneck else []
+        super().__init__(_BatchZScore(width), *narrowing)
         self.width = bottleneck or width
 
     @torch.no_grad()
     def calibrate(self, features: Tensor) -> None:
         """Running averages lag behind an encoder that is changing; take the exact statistics of (N, D)."""
         for layer in self.eval():
-            if isinstance(layer, nn.BatchNorm1d):
+            if isinstance(layer, _BatchZScore):
                 layer.running_var, layer.running_mean = torch.var_mean(features, 0, correction=0)
             features = layer(features)
 
 
-def _z_score(width: int) -> nn.BatchNorm1d:
-    return nn.BatchNorm1d(width, eps=1e-8, affine=False)
+class _BatchZScore(nn.BatchNorm1d):
+    """While it trains, a batch's own statistics stand in for those of all the training walks."""
+
+    running_mean: Tensor
+    running_var: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, eps=1e-8, affine=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(input)
+        z_score = ZScore(self.running_mean, (self.running_var + self.eps).sqrt())
+        return z_score.ignoring_constants(self.running_var.sqrt())(input)
 
 
 class Network(nn.Module):
-    """A `pretrained` encoder keeps its batch norms' statistics, which small batches would ruin."""
+    """A `pretrained` encoder keeps its batch norms' statistics, which small batches would ruin.
 
-    def __init__(self, encoder: Encoder, neck: Neck, head: Head, pretrained: bool) -> None:
+    One that learns without labels has no head.
+    """
+
+    def __init__(self, encoder: Encoder, neck: Neck, head: Head | None, pretrained: bool) -> None:
         super().__init__()
         self.encoder, self.neck, self.head = encoder, neck, head
         self.pretrained = pretrained
@@ -61,3 +82,27 @@ class Network(nn.Module):
         if difference := state.keys() ^ self.learned().keys():
             raise KeyError(min(difference))
         self.load_state_dict(state, strict=False, assign=True)
+
+
+def _encoder_to_adapt(start: LoadedEncoder, adapt: Training, to_train: bool) -> Encoder:
+    """`start` itself is never changed. New layers draw from torch's generator."""
+    if adapt.from_scratch:
+        encoder = bare_encoder(start.name, start.arguments)
+        encoder.pool = start.module.pool
+    else:
+        changes_weights = to_train and not adapt.lora_rank
+        encoder = copy.deepcopy(start.module) if changes_weights else sharing_weights(start.module)
+    if adapt.lora_rank:
+        add_adapters(encoder, start.name, adapt.lora_layers, adapt.lora_rank, adapt.lora_alpha)
+    return encoder
+
+
+def create_network(
+    start: LoadedEncoder, adapt: Training, width: int, head: Part | None, n_classes: int, to_train: bool
+) -> Network:
+    """For an encoder that gives `width` features."""
+    encoder, neck = _encoder_to_adapt(start, adapt, to_train), Neck(width, adapt.bottleneck)
+    classifier = None if head is None else create_head(head)
+    if classifier is not None:
+        classifier.build(neck.width, n_classes)
+    return Network(encoder, neck, classifier, pretrained=not adapt.from_scratch)

@@ -1,4 +1,4 @@
-"""A digest of the code behind an encoder, head or stage."""
+"""Digests of source files. Saved models of format 1 hold them, so they must never change."""
 
 import ast
 import hashlib
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from zoo.files.storage import file_digest
 from zoo.motion import gait_parameters
 
 
@@ -20,6 +21,13 @@ def code_digest(factory: Callable[..., Any]) -> str:
     )
     if origin is None or not origin.is_file():
         return hashlib.sha256(_bytecode(factory)).hexdigest()
+    return source_digest(origin, factory.__module__.partition(".")[0])
+
+
+def source_digest(origin: Path, package: str) -> str:
+    """Of a file of `package`, and of the neighbours that it imports."""
+    if origin.suffix != ".py":
+        return file_digest(origin)
     trees: dict[Path, str] = {}
     pending = [origin.resolve()]
     while pending:
@@ -27,7 +35,7 @@ def code_digest(factory: Callable[..., Any]) -> str:
         if path not in trees:
             tree = ast.parse(path.read_bytes())
             trees[path] = ast.dump(tree)
-            pending += _neighbours(path, tree, factory.__module__.partition(".")[0])
+            pending += _neighbours(path, tree, package)
     return hashlib.sha256("\n".join(sorted(trees.values())).encode()).hexdigest()
 
 
@@ -46,7 +54,7 @@ def _bytecode(factory: Callable[..., Any]) -> bytes:
 
 
 def _neighbours(path: Path, tree: ast.AST, package: str) -> Iterator[Path]:
-    """The files of the same project that `tree` imports. The zoo's core is covered by the cache's version."""
+    """The files of the same project that `tree` imports."""
     top = next((folder.parent for folder in path.parents if folder.name == package), path.parent)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

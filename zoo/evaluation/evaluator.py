@@ -1,18 +1,16 @@
 """The one evaluator: every method is fitted and tested the same way."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from zoo.decision.chain import Grader
-from zoo.errors import ZooError, warn
-from zoo.evaluation.protocols import Fold
+from zoo.config.sections import Decide
+from zoo.methods.grader import Grader
 from zoo.methods.method import Job, Method, Model
 from zoo.motion.classes import Classes
-from zoo.motion.walk import Recordings, Walk
+from zoo.motion.walk import Fold, Walk
 
 
 @dataclass(frozen=True)
@@ -24,26 +22,6 @@ class Trial:
     model: Model
 
 
-def everything(recordings: Recordings) -> Fold:
-    """The fold of the saved model: it trains on every walk and tests none."""
-    walks = sorted(recordings.walks, key=lambda walk: walk.key)
-    labelled = [walk for walk in walks if walk.label is not None]
-    return Fold("everything", labelled, [], [walk for walk in walks if walk.label is None])
-
-
-def without_short_training(fold: Fold, least_frames: int) -> Fold:
-    """Frames are counted as the winner did: after keeping every s-th, for about 30 a second."""
-    kept = []
-    for walk in fold.train:
-        if len(range(0, walk.n_frames, max(1, round(walk.fps / 30)))) >= least_frames:
-            kept.append(walk)
-        else:
-            warn(f"{'/'.join(walk.key)} has under {least_frames} frames, so it is tested but not trained on")
-    if not kept:
-        raise ZooError(f"data.min_train_frames={least_frames} leaves fold {fold.name} no walk to train on")
-    return replace(fold, train=kept)
-
-
 def fit_trials(method: Method, wanted: Sequence[tuple[Fold, int]]) -> list[Trial]:
     """A trial for each fold and seed. Folds with the same training walks, as in `cross`, share a model."""
     jobs = [Job(tuple(fold.train), tuple(fold.unlabelled), seed) for fold, seed in wanted]
@@ -52,7 +30,7 @@ def fit_trials(method: Method, wanted: Sequence[tuple[Fold, int]]) -> list[Trial
     return [Trial(fold, seed, models[job]) for (fold, seed), job in zip(wanted, jobs, strict=True)]
 
 
-def tested(trials: Sequence[Trial], decide: Mapping[str, Any], classes: Classes) -> pd.DataFrame:
+def tested(trials: Sequence[Trial], decide: Decide, classes: Classes) -> pd.DataFrame:
     """The rows of `predictions.csv`. No model is shown a test walk's label."""
     tables = []
     for trial in trials:

@@ -1,31 +1,23 @@
 """Who is trained on and who is tested. No person is ever on both sides."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import combinations, permutations
+from typing import get_args
 
 import numpy as np
 
+from zoo.config.sections import ProtocolName
 from zoo.errors import ZooError, unknown, warn
 from zoo.motion.people import stratified_folds
-from zoo.motion.walk import Person, Recordings, Walk
+from zoo.motion.walk import Fold, Person, Recordings, Walk
 
-PROTOCOLS = ("auto", "loco", "l2co", "cross", "kfold", "loso", "mida")
+PROTOCOLS = get_args(ProtocolName)
 SCORED_BY_FOLD = ("l2co", "cross")
 """These test a walk in several folds, so their predictions cannot be pooled."""
 
 _SITES_NEEDED = {"loco": 2, "l2co": 3, "cross": 2, "mida": 2}
 _DEFAULT_K = 6
-
-
-@dataclass(frozen=True)
-class Fold:
-    """Labelled walks to train and to test on, and the unlabelled walks that training may also see."""
-
-    name: str
-    train: list[Walk]
-    test: list[Walk]
-    unlabelled: list[Walk]
 
 
 def resolve(name: str, recordings: Recordings) -> str:
@@ -67,6 +59,26 @@ def make_folds(
                 for cohort in pool.cohorts
                 for number, group in enumerate(_test_groups(pool.of([cohort]), published, k, seed), 1)
             ]
+
+
+def everything(recordings: Recordings) -> Fold:
+    """The fold of the saved model: it trains on every walk and tests none."""
+    walks = sorted(recordings.walks, key=lambda walk: walk.key)
+    labelled = [walk for walk in walks if walk.label is not None]
+    return Fold("everything", labelled, [], [walk for walk in walks if walk.label is None])
+
+
+def without_short_training(fold: Fold, least_frames: int) -> Fold:
+    """Frames are counted as the winner did: after keeping every s-th, for about 30 a second."""
+    kept = []
+    for walk in fold.train:
+        if len(range(0, walk.n_frames, max(1, round(walk.fps / 30)))) >= least_frames:
+            kept.append(walk)
+        else:
+            warn(f"{'/'.join(walk.key)} has under {least_frames} frames, so it is tested but not trained on")
+    if not kept:
+        raise ZooError(f"data.min_train_frames={least_frames} leaves fold {fold.name} no walk to train on")
+    return replace(fold, train=kept)
 
 
 class _Pool:

@@ -8,13 +8,46 @@ import pandas as pd
 from zoo.evaluation.metrics import mean_of_defined, plain
 from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled_scores
 from zoo.evaluation.tally import Tally
+from zoo.files.records import Record
 from zoo.motion.classes import Classes
 
 _WALK = ["cohort", "subject", "walk"]
 
 
-def summarise(predictions: pd.DataFrame, classes: Classes, by_fold: bool = False) -> dict[str, Any]:
-    """Scores over all cohorts and for each, ready for JSON.
+Interval = tuple[float, float]
+
+
+class Headline(Record):
+    macro_f1: float
+    qwk: float | None
+    accuracy: float
+
+
+class Scores(Headline):
+    """Of some walks. docs/evaluation.md defines each."""
+
+    n_walks: int
+    n_people: int
+    f1_present: float
+    macro_precision: float
+    macro_recall: float
+    confusion: list[list[float]]
+    macro_f1_by_seed: list[float]
+    macro_f1_sd: float | None
+    macro_f1_interval: Interval | None
+    qwk_interval: Interval | None
+    ceiling: float
+    people_per_class: dict[str, int]
+    guessing: Headline
+
+
+class Summary(Scores):
+    cohorts: dict[str, Scores]
+    worst_cohort: str
+
+
+def summarise(predictions: pd.DataFrame, classes: Classes, by_fold: bool = False) -> Summary:
+    """Scores over all cohorts and for each.
 
     `predictions` has the columns cohort, subject, walk, seed, fold, label and prediction. Folds are pooled,
     or with `by_fold` scored one by one and averaged; then comes the mean over seeds.
@@ -22,7 +55,7 @@ def summarise(predictions: pd.DataFrame, classes: Classes, by_fold: bool = False
     whole = _figures(predictions, classes, by_fold)
     cohorts = {str(name): _figures(rows, classes, by_fold) for name, rows in predictions.groupby("cohort")}
     worst = min(cohorts, key=lambda name: cohorts[name]["f1_present"])
-    return {**whole, "cohorts": cohorts, "worst_cohort": worst}
+    return Summary.model_validate({**whole, "cohorts": cohorts, "worst_cohort": worst})
 
 
 def _figures(predictions: pd.DataFrame, classes: Classes, by_fold: bool) -> dict[str, Any]:

@@ -9,9 +9,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from zoo.encoder import WeightCard
 from zoo.errors import ZooError
 from zoo.files.placeholder import placeholder
+from zoo.files.remote import WeightCard
 
 # What released checkpoints keep beside their weights: a best score, a random state, the command line.
 BYSTANDERS = (

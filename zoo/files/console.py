@@ -1,18 +1,31 @@
 """Messages and progress bars. They go to standard error, so that standard output holds results only."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal
+from typing import Any, Literal
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
+from rich.text import Text
 
-# Markup is off because names and paths are the user's text.
-messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
-results = Console(markup=False, highlight=False, emoji=False)
+from zoo.errors import printable
+
+
+class _PlainConsole(Console):
+    """Names and paths are the user's text: neither markup nor the terminal's own codes."""
+
+    def __init__(self, stderr: bool) -> None:
+        super().__init__(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+messages, results = _PlainConsole(stderr=True), _PlainConsole(stderr=False)
 _quiet = ContextVar("quiet", default=False)
 
 
@@ -26,6 +39,25 @@ def plain_table(*headers: str, justify: Literal["left", "right"] = "right") -> T
     for position, header in enumerate(headers):
         table.add_column(header, justify=justify if position else "left", overflow="fold")
     return table
+
+
+def narrowed(rows: Sequence[Sequence[str]], width: int = 80) -> Iterator[list[list[str]]]:
+    """A wide table as several that each fit `width` characters. All keep the first column."""
+    sizes = [min(max(map(cell_len, column)) + 2, width // 2) for column in zip(*rows, strict=True)]
+    start = 1
+    for end in range(2, len(sizes) + 1):
+        if end == len(sizes) or sizes[0] + sum(sizes[start : end + 1]) > width:
+            yield [[row[0], *row[start:end]] for row in rows]
+            start = end
+
+
+def print_rows(rows: Sequence[Sequence[str]], console: Console) -> None:
+    """After a blank line. The first row is the header."""
+    table = plain_table(*rows[0])
+    for row in rows[1:]:
+        table.add_row(*row)
+    console.print()
+    console.print(table)
 
 
 @contextmanager
@@ -51,6 +83,6 @@ def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
         yield lambda _: None
         return
     with Progress(*columns, console=messages, redirect_stdout=False, speed_estimate_period=300) as bar:
-        task = bar.add_task(description, total=total)
+        task = bar.add_task(printable(description), total=total)
         yield lambda steps: bar.advance(task, steps)
         bar.update(task, completed=total)  # fractions of steps may add up to just under it

@@ -90,22 +90,26 @@ def _archive(remote: Remote) -> Path:
 def _extract(archive: Path, member: str, folder: Path) -> Path:
     """Copy out one member's bytes. The archive's own paths and links never reach the disk."""
     path = folder / "member"
-    try:
-        # Tar is asked first: a tar that ends in a torch checkpoint, which is a zip, passes for a zip.
-        if tarfile.is_tarfile(archive):
-            with tarfile.open(archive) as tar, path.open("wb") as file:
-                content = tar.extractfile(member)
-                if content is None:
-                    raise KeyError(member)
-                shutil.copyfileobj(content, file)
-        else:
-            with zipfile.ZipFile(archive) as zipped, zipped.open(member) as content, path.open("wb") as file:
-                shutil.copyfileobj(content, file)
-    except KeyError:
-        raise ZooError(f"the archive {archive} holds no file {member}") from None
+    # Tar is asked first: a tar that ends in a torch checkpoint, which is a zip, passes for a zip.
+    if tarfile.is_tarfile(archive):
+        with tarfile.open(archive) as tar, path.open("wb") as file:
+            content = tar.extractfile(_named(archive, member, [each.name for each in tar if each.isfile()]))
+            assert content is not None
+            shutil.copyfileobj(content, file)
+    else:
+        with zipfile.ZipFile(archive) as zipped, path.open("wb") as file:
+            shutil.copyfileobj(zipped.open(_named(archive, member, zipped.namelist())), file)
     if fault := _fault(path, None):
         raise ZooError(f"{member} in the archive {archive} {fault}")
     return path
+
+
+def _named(archive: Path, member: str, names: list[str]) -> str:
+    """Archives often wrap their files in a folder, so a member is known by the end of its path."""
+    found = [member] if member in names else [name for name in names if name.endswith(f"/{member}")]
+    if len(found) != 1:
+        raise ZooError(f"the archive {archive} holds {'more than one' if found else 'no'} file {member}")
+    return found[0]
 
 
 def _fault(path: Path, digest: str | None) -> str | None:

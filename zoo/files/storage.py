@@ -11,6 +11,8 @@ from typing import Any
 
 import platformdirs
 
+from zoo.errors import ZooError
+
 
 def cache_dir() -> Path:
     return Path(os.environ.get("ZOO_CACHE") or platformdirs.user_cache_dir("gait-zoo")).expanduser()
@@ -28,10 +30,19 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
-        text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-        partial.write_text(text + "\n", encoding="utf-8")
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def spare_users_file(path: Path, signature: str) -> None:
+    """Refuse to go on if `path` exists, and lacks the words that every such file of the zoo's has."""
+    if path.exists() and not (path.is_file() and signature.encode() in path.read_bytes()):
+        raise ZooError(f"{path} was not written by gait-zoo; move it, or choose another out=")
 
 
 def file_digest(path: Path, algorithm: str = "sha256") -> str:

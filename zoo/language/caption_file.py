@@ -7,10 +7,8 @@ import pandas as pd
 from filelock import FileLock
 
 from zoo.errors import ZooError, is_disk_full
-from zoo.files.storage import atomic
-from zoo.files.tables import write_csv
+from zoo.files.tables import read_table, require_columns, write_csv
 from zoo.language.severity import named_severity
-from zoo.language.sheets import read_sheet
 
 FORMAT_VERSION = 1
 COLUMNS = ("format_version", "description", "caption")
@@ -30,8 +28,9 @@ def add_captions(path: Path, captions: Mapping[str, str]) -> dict[str, str]:
             table = _table(path)
             stored = _captions(path, table)
             new = {key: caption for key, caption in captions.items() if key not in stored}
-            with atomic(path) as partial:
-                write_csv(_extended(table, new), partial)
+            if table.index.name not in (None, 1):
+                raise ZooError(f"{path}: adding captions would lose the rows above its header; remove them")
+            write_csv(_extended(table, new), path)
     except OSError as error:
         if is_disk_full(error):
             raise
@@ -45,7 +44,9 @@ def add_captions(path: Path, captions: Mapping[str, str]) -> dict[str, str]:
 def _table(path: Path) -> pd.DataFrame:
     if not path.exists() or path.stat().st_size == 0:
         return pd.DataFrame(columns=COLUMNS, dtype=str)
-    return read_sheet(path, COLUMNS)
+    table = read_table(path, "captions", COLUMNS)
+    require_columns(path, table, COLUMNS)
+    return table
 
 
 def _captions(path: Path, table: pd.DataFrame) -> dict[str, str]:

@@ -1,43 +1,43 @@
 """A sentence about each walk, and its embedding."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from zoo.encoding.data import Data
+from zoo.config import sections
+from zoo.encoding.data import DataModule
+from zoo.encoding.measures import Measurements
 from zoo.errors import warn
+from zoo.files.identity import identity
 from zoo.files.storage import cache_dir
 from zoo.language.caption_file import add_captions, read_captions
 from zoo.language.caption_writer import write_captions
-from zoo.language.chat import BACKENDS, Chat
+from zoo.language.chat import chat_of
 from zoo.language.embedder import Embedder
-from zoo.language.measurements import Measurements
-from zoo.language.models import digest
 from zoo.language.tertiles import Tertiles, tertiles
 from zoo.motion.walk import Walk
 
 
 class Captions:
-    """`options` is the configuration's `captions`. Nothing is measured, read or loaded until it is needed."""
+    """Nothing is measured, read or loaded until it is needed."""
 
-    def __init__(self, options: Mapping[str, Any], data: Data) -> None:
-        self._options, self._data = options, data
-        self._chat = Chat("captions", options) if options["name"] in BACKENDS else None
+    def __init__(self, settings: sections.Captions, data: DataModule) -> None:
+        self._settings, self._data = settings, data
+        self._chat = chat_of("captions", settings)
         self._measurements = Measurements(data)
-        self._embedder = Embedder(options["embedder"])
+        self._embedder = Embedder(settings.embedder)
 
     @property
     def path(self) -> Path:
         """The file of captions: the user's, or else this writer's in the cache."""
-        if self._options["path"]:
-            return Path(self._options["path"])
+        if self._settings.path:
+            return Path(self._settings.path)
         name = "template"
         if self._chat:
             model = re.sub(r"[^\w.-]", "_", Path(self._chat.backend.model).name)
-            name = f"{model}-{digest(self._chat.backend.identity)[:8]}"
+            name = f"{model}-{identity(self._chat.backend.identity)[:8]}"
         return cache_dir() / "captions" / f"{name}.csv"
 
     def of(self, train: Sequence[Walk], walks: Sequence[Walk]) -> list[str]:

@@ -1,15 +1,16 @@
 """Asking a language model, once for each question."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from zoo.files.storage import atomic, cache_dir
+from zoo.config import sections
+from zoo.files.identity import identity
+from zoo.files.storage import cache_dir, write_text
 from zoo.language.endpoint import Endpoint
 from zoo.language.local_model import LocalModel
-from zoo.language.models import digest
 
 Conversation = list[dict[str, str]]
 
@@ -24,12 +25,6 @@ class Backend(Protocol):
     def replies(self, conversations: Sequence[Conversation]) -> Iterator[str]: ...
 
 
-BACKENDS: dict[str, Callable[[str, Mapping[str, Any]], Backend]] = {
-    "local": LocalModel,
-    "endpoint": Endpoint,
-}
-
-
 def conversation(instruction: str, *turns: str) -> Conversation:
     """The user's and the model's turns alternate. Some models take no system message, so none is sent."""
     texts = [f"{instruction}\n\n{turns[0]}", *turns[1:]]
@@ -37,15 +32,13 @@ def conversation(instruction: str, *turns: str) -> Conversation:
 
 
 class Chat:
-    """The back end that `options` name. They are the section `group` of the configuration."""
-
-    def __init__(self, group: str, options: Mapping[str, Any]) -> None:
-        self.backend = BACKENDS[options["name"]](group, options)
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
 
     def ask(self, conversations: Sequence[Conversation]) -> list[str]:
         """Each reply is stored as it arrives, so an interrupted run loses none."""
-        folder = cache_dir() / "replies" / digest(self.backend.identity)
-        paths = [folder / f"{digest(messages)}.json" for messages in conversations]
+        folder = cache_dir() / "replies" / identity(self.backend.identity)
+        paths = [folder / f"{identity(messages)}.json" for messages in conversations]
         replies = {path: reply for path in paths if (reply := _stored(path)) is not None}
         missing = {
             path: asked for path, asked in zip(paths, conversations, strict=True) if path not in replies
@@ -53,10 +46,16 @@ class Chat:
         if missing:
             for path, reply in zip(missing, self.backend.replies(list(missing.values())), strict=True):
                 replies[path] = reply
-                with atomic(path) as partial:
-                    partial.write_text(json.dumps(reply), encoding="utf-8")
+                write_text(path, json.dumps(reply))
         # A reasoning model may think aloud before it answers.
         return [replies[path].rpartition("</think>")[2].strip() for path in paths]
+
+
+def chat_of(group: str, settings: sections.Captions | sections.PseudoLabels) -> Chat | None:
+    """With the language model that the section `group` names, if it names one."""
+    if isinstance(settings, sections.LocalModel):
+        return Chat(LocalModel(group, settings))
+    return Chat(Endpoint(group, settings)) if isinstance(settings, sections.Endpoint) else None
 
 
 def _stored(path: Path) -> str | None:

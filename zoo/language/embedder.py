@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from zoo.files.identity import identity
 from zoo.files.storage import atomic, cache_dir
-from zoo.language.models import digest, identity, loading
+from zoo.language.models import loading, model_identity
 
 
 class Embedder:
@@ -34,16 +35,19 @@ class Embedder:
                     np.save(partial, vector)
         return np.stack([self._vectors[text] for text in texts])
 
-    @cached_property
-    def _network(self) -> Any:
+    def load(self) -> Any:
         with loading("captions.embedder", self.model):
             from sentence_transformers import SentenceTransformer
 
             return SentenceTransformer(self.model, device="cpu")
 
     @cached_property
+    def _network(self) -> Any:
+        return self.load()
+
+    @cached_property
     def _folder(self) -> Path:
-        return cache_dir() / "text" / digest(identity(self.model))
+        return cache_dir() / "text" / identity(model_identity(self.model))
 
     def _path(self, text: str) -> Path:
-        return self._folder / f"{digest(text)}.npy"
+        return self._folder / f"{identity(text)}.npy"

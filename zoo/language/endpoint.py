@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +10,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
+from zoo.config import sections
 from zoo.errors import ZooError
 
 KEY_VARIABLE = "ZOO_API_KEY"  # not a vendor's own, which would then be sent to whichever server is named
@@ -19,16 +20,12 @@ LONGEST_WAIT = 60  # seconds between tries, whatever the server asks for
 
 
 class Endpoint:
-    def __init__(self, group: str, options: Mapping[str, Any]) -> None:
-        if not options["url"] or not options["model"]:
+    def __init__(self, group: str, settings: sections.Endpoint) -> None:
+        if not settings.url or not settings.model:
             raise ZooError(f"{group}=endpoint needs {group}.url=https://HOST/v1 and {group}.model=NAME")
-        self.group, self.model = group, str(options["model"])
-        self.url = _completions_url(f"{group}.url", str(options["url"]))
-        self.timeout, self.retries = options["timeout"], options["retries"]
-        if not 0 < self.timeout < float("inf"):
-            raise ZooError(f"{group}.timeout must be a number of seconds above 0, not {self.timeout}")
-        if self.retries < 0:
-            raise ZooError(f"{group}.retries must be 0 or more, not {self.retries}")
+        self.group, self.model = group, settings.model
+        self.url = _completions_url(f"{group}.url", settings.url)
+        self.timeout, self.retries = settings.timeout, settings.retries
 
     @property
     def identity(self) -> Any:

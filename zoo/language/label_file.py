@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zoo.errors import ZooError, warn
-from zoo.language.sheets import read_sheet
+from zoo.files.tables import read_table, require_columns
 from zoo.motion.walk import Walk
 
 COLUMNS = ("cohort", "subject", "walk", "label")
@@ -13,7 +13,9 @@ COLUMNS = ("cohort", "subject", "walk", "label")
 def read_labels(path: Path, classes: Sequence[str], walks: Sequence[Walk]) -> dict[tuple[str, ...], str]:
     """Labels by `Walk.key`. `walks` are all that there are, to tell a mistyped name from a held-out one."""
     labels: dict[tuple[str, ...], str] = {}
-    for row, *names, cell in read_sheet(path, COLUMNS)[list(COLUMNS)].itertuples():
+    table = read_table(path, "labels", COLUMNS)
+    require_columns(path, table, COLUMNS)
+    for row, *names, cell in table[list(COLUMNS)].itertuples():
         if not cell:
             continue
         label = cell if cell in classes else cell.removesuffix(".0")  # as pandas writes a column with gaps

@@ -1,21 +1,29 @@
 """A Hugging Face instruct model on this machine."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from zoo.config import sections
 from zoo.errors import ZooError
-from zoo.language.models import identity, loading
+from zoo.language.models import loading, model_identity
 
 
 class LocalModel:
-    def __init__(self, group: str, options: Mapping[str, Any]) -> None:
-        self.group, self.model, self.max_tokens = group, options["model"], options["max_tokens"]
-        if self.max_tokens < 1:
-            raise ZooError(f"{group}.max_tokens must be 1 or more, not {self.max_tokens}")
+    def __init__(self, group: str, settings: sections.LocalModel) -> None:
+        self.group, self.model, self.max_tokens = group, settings.model, settings.max_tokens
+
+    def fetch(self) -> None:
+        """Without loading it, which a login node may lack the memory for."""
+        if not Path(self.model).is_dir():
+            with loading(f"{self.group}.model", self.model):
+                from huggingface_hub import snapshot_download
+
+                snapshot_download(self.model, ignore_patterns=["*/*"])  # other runtimes' copies
 
     @property
     def identity(self) -> Any:
-        return identity(self.model), self.max_tokens
+        return model_identity(self.model), self.max_tokens
 
     def replies(self, conversations: Sequence[list[dict[str, str]]]) -> Iterator[str]:
         """Greedy. The model is not kept afterwards, because training needs its memory."""

@@ -1,7 +1,5 @@
 """What the embedder and the local language model have in common."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +8,7 @@ from typing import Any
 from zoo.errors import ZooError
 
 
-def digest(*content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def identity(model: str) -> Any:
+def model_identity(model: str) -> Any:
     """What a cache knows a model by: its name on the Hub, or the state of its folder."""
     folder = Path(model)
     if not folder.is_dir():

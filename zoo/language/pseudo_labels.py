@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from zoo.encoding.data import Data
+from zoo.config import sections
+from zoo.encoding.data import DataModule
+from zoo.encoding.measures import Measurements
 from zoo.errors import ZooError, warn
-from zoo.language.chat import BACKENDS, Chat
+from zoo.language.chat import chat_of
 from zoo.language.grader import choose_examples, grade
 from zoo.language.label_file import read_labels
-from zoo.language.measurements import Measurements
 from zoo.language.teacher import teach
 from zoo.motion.walk import Walk
 
@@ -24,16 +25,14 @@ class PseudoLabels(NamedTuple):
 
 
 class PseudoLabeller:
-    """`options` is the configuration's `pseudo_labels`. Nothing is measured or loaded until it is needed."""
+    """Nothing is measured or loaded until it is needed."""
 
-    def __init__(self, options: Mapping[str, Any], data: Data) -> None:
-        self._options, self._data, self._source = options, data, options["name"]
-        self._chat = Chat("pseudo_labels", options) if self._source in BACKENDS else None
+    def __init__(self, settings: sections.PseudoLabels, data: DataModule) -> None:
+        self._settings, self._data, self._source = settings, data, settings.name
+        self._chat = chat_of("pseudo_labels", settings)
         self._measurements = Measurements(data)
-        if self._chat and options["examples"] < 1:
-            raise ZooError(f"pseudo_labels.examples must be 1 or more, not {options['examples']}")
-        if self._source == "csv" and not (options["path"] and Path(options["path"]).is_file()):
-            missing = f"; there is no file {options['path']}" if options["path"] else ""
+        if settings.name == "csv" and not (settings.path and Path(settings.path).is_file()):
+            missing = f"; there is no file {settings.path}" if settings.path else ""
             raise ZooError(f"pseudo_labels=csv needs pseudo_labels.path=path/to/labels.csv{missing}")
 
     def label(self, train: Sequence[Walk], unlabelled: Sequence[Walk]) -> PseudoLabels:
@@ -63,15 +62,14 @@ class PseudoLabeller:
         if not unlabelled:
             warn(f"pseudo_labels={self._source} adds nothing where training may see no unlabelled walks")
             return {}
-        if self._source == "csv":
-            return self._listed(unlabelled)
+        if self._settings.name == "csv":
+            return self._listed(Path(str(self._settings.path)), unlabelled)
         walks = self._measurable(unlabelled)
         if left_out := len(unlabelled) - len(walks):
             warn(f"{left_out} of {len(unlabelled)} unlabelled walks show no steps, and get no pseudo label")
         return dict(zip(walks, self._graded(self._measurable(train), walks), strict=True)) if walks else {}
 
-    def _listed(self, unlabelled: Sequence[Walk]) -> dict[Walk, str]:
-        path = Path(self._options["path"])
+    def _listed(self, path: Path, unlabelled: Sequence[Walk]) -> dict[Walk, str]:
         labels = read_labels(path, self._data.classes.names, self._data.recordings.walks)
         listed = {walk: labels[walk.key] for walk in unlabelled if walk.key in labels}
         if not listed:
@@ -89,8 +87,8 @@ class PseudoLabeller:
                 f"pseudo_labels={self._source} needs training walks of two or more classes whose steps can "
                 "be measured; set pseudo_labels=none"
             )
-        if self._chat:
-            train = choose_examples(train, self._options["examples"])
+        if isinstance(self._settings, sections.LocalLabels | sections.EndpointLabels):
+            train = choose_examples(train, self._settings.examples)
         # The number of steps tells the length of a clinic's corridor, which does not carry over to another.
         known, asked = (self._measurements.of(part).drop(columns="step_count") for part in (train, walks))
         labels = [str(walk.label) for walk in train]

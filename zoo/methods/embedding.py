@@ -1,18 +1,20 @@
 """Frozen features as a table."""
 
-import numpy as np
 import pandas as pd
 
-from zoo.config.compose import Config
+from zoo.config.schema import Config
+from zoo.config.sections import Frozen
 from zoo.encoding.data import Source, create_data
+from zoo.encoding.features import Features
+from zoo.encoding.inference import choose_device
+from zoo.encoding.parts import create_encoder
 from zoo.encoding.statistics import fits_statistics, input_statistics
 from zoo.errors import ZooError, warn
-from zoo.methods.assemble import create_frozen
 
 
 def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     """A row for each usable walk of `source`, or else of the configured data."""
-    if "members" in config:
+    if config.members:
         raise ZooError("zoo.embed takes one encoder and one view at a time")
     data = create_data(config)
     if source is None:
@@ -21,12 +23,11 @@ def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     recordings.warn_of_skipped()
     if not recordings.walks:
         raise ZooError("there is no usable walk to embed")
-    frozen = create_frozen(config, data)
-    if fits_statistics(frozen.encoder):
-        warn(f"{frozen.encoder.name} has no input statistics of its own, so those of these walks are used")
-    frozen = frozen.standardised(input_statistics(frozen.encoder, data, recordings.walks))
+    encoder = create_encoder(config.replace(adapt=Frozen(name="frozen")), data)
+    frozen = Features.frozen(encoder, data, choose_device(config.trainer.accelerator), config.precision)
+    if fits_statistics(encoder):
+        warn(f"{encoder.name} has no input statistics of its own, so those of these walks are used")
+    frozen = frozen.standardised(input_statistics(encoder, data, recordings.walks))
     keys = [walk.key for walk in recordings.walks]
     index = pd.MultiIndex.from_tuples(keys, names=["cohort", "subject", "walk"])
-    return pd.DataFrame(
-        np.concatenate(frozen.of(recordings.walks)), index, frozen.encoder.module.feature_names
-    )
+    return pd.DataFrame(frozen.of(recordings.walks), index, encoder.module.feature_names)

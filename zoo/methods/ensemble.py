@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.methods.method import Job, Method, Model, prefixed, under
+from zoo.files.tensors import prefixed, under
+from zoo.methods.method import Job, Method, Model, Restorer
 from zoo.motion.walk import Walk
 
 SEED_STRIDE = 100_003  # so that no member of one seed's ensemble is also in another's
@@ -20,6 +21,11 @@ class EnsembleModel:
 
     members: Sequence[Model]
     widths: Sequence[int]
+
+    @classmethod
+    def restored(cls, members: Sequence[Restorer], state: Mapping[str, Tensor]) -> Self:
+        models = [member.restore(under(f"members.{index}", state)) for index, member in enumerate(members)]
+        return cls(models, state["widths"].tolist())
 
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
         return np.concatenate([member.features(walks) for member in self.members], axis=1)
@@ -67,8 +73,3 @@ class Ensemble:
             EnsembleModel(models, [model.features(job.train[:1]).shape[1] for model in models])
             for job, models in zip(jobs, members, strict=True)
         ]
-
-    def restore(self, state: Mapping[str, Tensor]) -> Model:
-        methods = [method for method in self.methods for _ in range(self.seeds)]
-        models = [method.restore(under(f"members.{index}", state)) for index, method in enumerate(methods)]
-        return EnsembleModel(models, state["widths"].tolist())

@@ -1,6 +1,6 @@
 """All that the evaluator knows of a way to learn."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -53,6 +53,12 @@ class Method(Protocol):
     def fit(self, jobs: Sequence[Job]) -> list[Model]:
         """A model for each job. They come together so that they can share work."""
 
+
+class Restorer(Protocol):
+    """All that it takes to grade with one encoder's saved model, which is no training code."""
+
+    encoder: LoadedEncoder
+
     def restore(self, state: Mapping[str, Tensor]) -> Model:
         """The model whose `state()` this is."""
 
@@ -61,19 +67,3 @@ class Method(Protocol):
 def posteriors_of(head: Head, features: np.ndarray) -> np.ndarray:
     """(N, D) to float64 class probabilities (N, C)."""
     return head.eval()(torch.tensor(features, dtype=torch.float32)).double().softmax(1).numpy()
-
-
-def numbered(items: Iterable[Hashable]) -> np.ndarray:
-    """Equal items get equal numbers, from 0 in order of appearance; (N,)."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(item, len(numbers)) for item in items], dtype=np.int64)
-
-
-def prefixed(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {f"{prefix}.{key}": tensor for key, tensor in state.items()}
-
-
-def under(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The inverse of `prefixed`."""
-    start = f"{prefix}."
-    return {key.removeprefix(start): tensor for key, tensor in state.items() if key.startswith(start)}

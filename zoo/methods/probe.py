@@ -8,29 +8,33 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.encoding.data import ORIGINAL, Data
-from zoo.encoding.features import FrozenFeatures
-from zoo.encoding.statistics import InputStatistics, fits_statistics, input_statistics
+from zoo.config.sections import Part
+from zoo.encoding.data import ORIGINAL
+from zoo.encoding.features import Features
+from zoo.encoding.loading import LoadedEncoder
+from zoo.encoding.parts import create_head
+from zoo.encoding.statistics import INPUT, fits_statistics, input_statistics
+from zoo.encoding.zscore import ZScore
 from zoo.errors import ZooError
 from zoo.files.console import progress
+from zoo.files.tensors import prefixed, under
 from zoo.head import Head, TrainingSet
-from zoo.methods.method import Job, Model, numbered, posteriors_of, prefixed, under
+from zoo.methods.method import Job, Model, posteriors_of
+from zoo.motion.people import numbered
 from zoo.motion.walk import Walk
 
 MOST_VALUES_TOGETHER = 2**28  # 1 GiB of training rows; folds beyond that wait their turn
-
 Walks = tuple[Walk, ...]
 
 
 @dataclass(frozen=True)
 class ProbeModel:
-    frozen: FrozenFeatures
-    mean: Tensor
-    std: Tensor
+    frozen: Features
+    scaling: ZScore
     head: Head
 
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
-        return (np.concatenate(self.frozen.of(walks)) - self.mean.numpy()) / self.std.numpy()
+        return self.scaling.scores(self.frozen.of(walks))
 
     def posteriors(self, features: np.ndarray) -> np.ndarray:
         return posteriors_of(self.head, features)
@@ -39,29 +43,32 @@ class ProbeModel:
         return {}
 
     def state(self) -> dict[str, Tensor]:
-        scaling = {} if self.head.scaling else {"mean": self.mean, "std": self.std}
-        statistics = self.frozen.statistics.state() if self.frozen.statistics else {}
-        return scaling | statistics | prefixed("head", self.head.state_dict())
+        scaling = {} if self.head.scaling else self.scaling.state()
+        statistics = self.frozen.feed.statistics
+        return (
+            scaling
+            | (statistics.state(INPUT) if statistics else {})
+            | prefixed("head", self.head.state_dict())
+        )
 
     @property
     def n_parameters(self) -> int:
-        return self.frozen.encoder.n_parameters + sum(each.numel() for each in self.head.parameters())
+        return sum(each.numel() for part in (self.frozen.module, self.head) for each in part.parameters())
 
 
 class Probe:
-    """Implements `Method`."""
+    """Implements `Method` and `Restorer`."""
 
-    def __init__(self, frozen: FrozenFeatures, new_head: Callable[[], Head], data: Data) -> None:
-        self.frozen = frozen
-        self.new_head = new_head
-        self.data = data
-        self.encoders = [frozen.encoder]
-        self.precision = frozen.precision
-        self.views = ORIGINAL if new_head().scaling else data.views  # a trained head needs no augmentation
+    def __init__(self, encoder: LoadedEncoder, frozen: Features, head: Part) -> None:
+        self.encoder, self.frozen, self.head, self.data = encoder, frozen, head, frozen.data
+        self.encoders, self.precision = [encoder], frozen.precision
+        published = create_head(head).scaling
+        self._own_scaling = ZScore(*published).ignoring_constants() if published else None
+        self.views = ORIGINAL if published else self.data.views  # a trained head needs no augmentation
 
     @property
     def encoded_clips(self) -> int:
-        return sum(self.frozen.encoded)
+        return self.frozen.tally["clips"]
 
     def fit(self, jobs: Sequence[Job]) -> list[Model]:
         sources = self.encode_training(list(dict.fromkeys(job.train for job in jobs)))
@@ -74,25 +81,24 @@ class Probe:
         return models
 
     def restore(self, state: Mapping[str, Tensor]) -> Model:
-        frozen = self.frozen.standardised(InputStatistics.from_state(state))
-        mean, std = self.new_head().scaling or (state["mean"], state["std"])
-        model = self._untrained(frozen, mean, std, seed=0)
+        scaling = self._own_scaling or ZScore(state["mean"], state["std"]).ignoring_constants()
+        model = self._untrained(self.frozen.standardised(ZScore.from_state(state, INPUT)), scaling, seed=0)
         model.head.restore(under("head", state))
         return model
 
     def encode_training(
         self, folds: Sequence[Walks], is_wanted: Callable[[Walk], bool] = lambda _: True
-    ) -> dict[Walks, FrozenFeatures]:
+    ) -> dict[Walks, Features]:
         """Each fold's features: one pass for all of them, unless each has its own input statistics."""
-        encoder, sources = self.frozen.encoder, dict[Walks, FrozenFeatures]()
-        for sharing in [[fold] for fold in folds] if fits_statistics(encoder) else [list(folds)]:
-            frozen = self.frozen.standardised(input_statistics(encoder, self.data, sharing[0]))
+        sources = dict[Walks, Features]()
+        for sharing in [[fold] for fold in folds] if fits_statistics(self.encoder) else [list(folds)]:
+            frozen = self.frozen.standardised(input_statistics(self.encoder, self.data, sharing[0]))
             frozen.prepare([walk for fold in sharing for walk in fold if is_wanted(walk)], self.views)
             sources |= dict.fromkeys(sharing, frozen)
         return sources
 
     def _groups(
-        self, jobs: Sequence[Job], sources: Mapping[Walks, FrozenFeatures]
+        self, jobs: Sequence[Job], sources: Mapping[Walks, Features]
     ) -> Iterator[list[tuple[ProbeModel, TrainingSet]]]:
         """Untrained models and their rows, in order, as many at a time as memory allows."""
         group: list[tuple[ProbeModel, TrainingSet]] = []
@@ -103,22 +109,19 @@ class Probe:
                     yield group
                     group, values = [], 0
                 walks, frozen = job.train, sources[job.train]
-                training, mean, std = self._rows(walks, frozen)
+                training, scaling = self._rows(walks, frozen)
                 values += training.features.numel()
-            group.append((self._untrained(frozen, mean, std, job.seed), replace(training, seed=job.seed)))
+            group.append((self._untrained(frozen, scaling, job.seed), replace(training, seed=job.seed)))
         yield group
 
-    def _rows(self, walks: Walks, frozen: FrozenFeatures) -> tuple[TrainingSet, Tensor, Tensor]:
-        """One z-scored row for each view of each walk, with the mean and deviation (D,) that were used."""
-        views = frozen.of(walks, self.views)
+    def _rows(self, walks: Walks, frozen: Features) -> tuple[TrainingSet, ZScore]:
+        """One z-scored row for each view of each walk."""
+        views = frozen.of_views(walks, self.views)
         rows = np.concatenate(views)
-        mean, std = self.new_head().scaling or (
-            torch.from_numpy(rows.mean(0, dtype=np.float64)).float(),
-            torch.from_numpy(rows.std(0, dtype=np.float64) + 1e-6).float(),
-        )
-        if len(mean) != rows.shape[1]:
+        scaling = self._own_scaling or ZScore.of_features(rows)
+        if len(scaling.mean) != rows.shape[1]:
             raise ZooError(
-                f"the head takes {len(mean)} features, but {frozen.encoder.name} gives {rows.shape[1]}"
+                f"the head takes {len(scaling.mean)} features, but {frozen.name} gives {rows.shape[1]}"
             )
         labels, people, cohorts = (
             torch.from_numpy(np.repeat(column, [len(each) for each in views]))
@@ -128,11 +131,11 @@ class Probe:
                 numbered(walk.cohort for walk in walks),
             )
         )
-        return TrainingSet(torch.from_numpy(rows).sub_(mean).div_(std), labels, people, cohorts, 0), mean, std
+        return TrainingSet(scaling(torch.from_numpy(rows)), labels, people, cohorts, 0), scaling
 
-    def _untrained(self, frozen: FrozenFeatures, mean: Tensor, std: Tensor, seed: int) -> ProbeModel:
+    def _untrained(self, frozen: Features, scaling: ZScore, seed: int) -> ProbeModel:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            head = self.new_head()
-            head.build(len(mean), len(self.data.classes))
-        return ProbeModel(frozen, mean, std, head)
+            head = create_head(self.head)
+            head.build(len(scaling.mean), len(self.data.classes))
+        return ProbeModel(frozen, scaling, head)

@@ -1,7 +1,6 @@
 """From SMPL parameters to joints: the contract, and a body that needs no model file."""
 
 from abc import ABC, abstractmethod
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -91,12 +90,3 @@ class BuiltinBody(Body):
             for joint, offset in _H36M_OFFSETS.items():
                 places[joint] += turns[_H36M_CARRIERS[joint]] @ offset
         return places.swapaxes(0, 1)
-
-
-def load_body(name: str) -> Body:
-    """The built-in body for "builtin", or else the exact body from the SMPL model file at that path."""
-    if name == "builtin":
-        return BuiltinBody()
-    from zoo.motion.exact_body import ExactBody  # imports torch
-
-    return ExactBody(Path(name).expanduser())

@@ -22,7 +22,7 @@ class Classes:
     names: tuple[str, ...] = UPDRS
 
     @classmethod
-    def of(cls, walks: Iterable[Walk], declared: int | Sequence[int | str] | None = None) -> "Classes":
+    def of(cls, walks: Iterable[Walk], declared: int | Sequence[float | str] | None = None) -> "Classes":
         """The declared classes (a count or a list); else 0 to 3 for numbers, or the names that occur."""
         if declared is None:
             found = {walk.label for walk in walks if walk.label is not None}

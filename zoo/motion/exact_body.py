@@ -11,7 +11,7 @@ from zoo.errors import ZooError
 from zoo.files.download import fetch
 from zoo.files.remote import Remote
 from zoo.files.storage import file_digest
-from zoo.motion.body import SMPL_PARENTS, Body
+from zoo.motion.body import SMPL_PARENTS, Body, BuiltinBody
 from zoo.motion.smpl_model import read_smpl_model
 
 H36M_REGRESSOR = Remote(
@@ -78,3 +78,8 @@ def _read_regressor(path: Path, n_vertices: int) -> np.ndarray:
             f"has {(17, n_vertices)}"
         )
     return regressor
+
+
+def load_body(name: str) -> Body:
+    """The built-in body for "builtin", or else the exact body from the SMPL model file at that path."""
+    return BuiltinBody() if name == "builtin" else ExactBody(Path(name).expanduser())

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import detrend, find_peaks, savgol_filter
 
+FPS = 30  # one rate for all, so that a clinic's camera leaves no trace in the figures
 PELVIS, THORAX = 0, 8
 HIPS, KNEES, ANKLES, SHOULDERS, ELBOWS = [4, 1], [5, 2], [6, 3], [11, 14], [12, 15]
 LEAST_STEP = 0.06  # m by which the feet must change places; less is jitter or trembling

@@ -3,6 +3,8 @@
 scikit-learn's `StratifiedGroupKFold` refuses small classes and lets its seed break ties only.
 """
 
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 
 from zoo.errors import ZooError
@@ -61,3 +63,9 @@ def _shuffled_people(labels: np.ndarray, people: np.ndarray, seed: int) -> tuple
     counts = np.zeros((len(ids), len(classes)), dtype=np.int64)
     np.add.at(counts, (person_of_row, class_of_row), 1)
     return counts, person_of_row
+
+
+def numbered(items: Iterable[Hashable]) -> np.ndarray:
+    """Equal items get equal numbers, from 0 in order of appearance; (N,)."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(item, len(numbers)) for item in items], dtype=np.int64)

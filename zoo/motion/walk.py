@@ -77,6 +77,16 @@ class Walk:
 
 
 @dataclass(frozen=True)
+class Fold:
+    """Labelled walks to train and to test on, and the unlabelled walks that training may also see."""
+
+    name: str
+    train: list[Walk]
+    test: list[Walk]
+    unlabelled: list[Walk]
+
+
+@dataclass(frozen=True)
 class Skipped:
     """A walk that cannot be used, and why."""
 

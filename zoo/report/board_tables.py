@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from zoo.files.console import plain_table
+from zoo.errors import printable
+from zoo.files.console import narrowed, print_rows
 from zoo.report import findings
 from zoo.report.leaderboard import Board, Entry
 from zoo.report.scores import figure
+from zoo.runs.cautions import abridged
 
 Rows = list[list[str]]
 """The first is the header."""
@@ -42,12 +44,12 @@ def print_board(board: Board, console: Console) -> None:
     console.print(f"\n{board.title}", style="bold", soft_wrap=True)
     if care := _care(board):
         console.print(care, style="yellow", soft_wrap=True)
-    for header, *rows in _tables(board):
-        table = plain_table(*header)
-        for row in rows:
-            table.add_row(*row)
-        console.print()
-        console.print(table)
+    for whose, lines in board.cautions.items():
+        console.print(
+            "\n  ".join([f"Warnings for {whose}:", *abridged(lines)]), style="yellow", soft_wrap=True
+        )
+    for rows in _tables(board):
+        print_rows(rows, console)
     console.print(f"\n{INTERVALS}\n{findings.verdict(board)}", soft_wrap=True)
     if agreement := findings.agreement(board):
         console.print(agreement, style="yellow" if board.cohorts_disagree else None, soft_wrap=True)
@@ -55,6 +57,8 @@ def print_board(board: Board, console: Console) -> None:
 
 def markdown(board: Board) -> str:
     blocks = [f"## {_escaped(board.title)}", _escaped(_care(board))]
+    for whose, lines in board.cautions.items():
+        blocks += [f"Warnings for {_escaped(whose)}:", "\n".join(f"- {_escaped(x)}" for x in abridged(lines))]
     for header, *rows in _tables(board):
         cells = [[_escaped(cell) for cell in row] for row in (header, *rows)]
         cells.insert(1, ["---"] + ["--:"] * (len(header) - 1))
@@ -72,27 +76,32 @@ def spreadsheet(boards: Sequence[Board]) -> pd.DataFrame:
             **_record(entry),
             "cohort_agreement": board.agreement,
         }
-        | {f"macro_f1_in_{name}": each["macro_f1"] for name, each in entry.result["cohorts"].items()}
+        | {f"macro_f1_in_{name}": each.macro_f1 for name, each in entry.cohorts.items()}
         for number, board in enumerate(boards, 1)
         for rank, entry in enumerate(board.entries, 1)
     ]
-    return pd.DataFrame(rows).astype({"parameters": "Int64", "seeds": "Int64"})
+    return pd.DataFrame(rows).astype({"parameters": "Int64", "seeds": "Int64", "skipped": "Int64"})
 
 
 def _record(entry: Entry) -> dict[str, Any]:
-    result = entry.result
-    low, high = result.get("macro_f1_interval") or (None, None)
+    scores, summary, result = entry.scores, entry.summary, entry.run.result if entry.run else None
+    low, high = entry.interval or (None, None)
     least, most = entry.difference_interval or (None, None)
     return {
-        **{"entry": entry.name, "method": entry.method, "macro_f1": result["macro_f1"]},
+        **{"entry": entry.name, "method": entry.method, "macro_f1": scores.macro_f1},
         **{"macro_f1_low": low, "macro_f1_high": high, "difference": entry.difference},
         **{"difference_low": least, "difference_high": most, "verdict": entry.verdict},
-        **{key: result.get(key) for key in ("qwk", "accuracy", "worst_cohort", "macro_f1_sd", "seconds")},
-        "seeds": len(result["seeds"]) if entry.run else None,
-        "parameters": result.get("n_parameters"),
+        **{"qwk": scores.qwk, "accuracy": scores.accuracy},
+        "worst_cohort": summary and summary.worst_cohort,
+        "macro_f1_sd": summary and summary.macro_f1_sd,
+        "seconds": result and result.seconds,
+        "seeds": result and len(result.seeds),
+        "parameters": result and result.n_parameters,
         "sees": entry.sees,
-        "marks": ", ".join(result.get("marks", [])),
-        "run": entry.run.path.name if entry.run else None,
+        "marks": ", ".join(entry.marks),
+        "run": entry.run and entry.run.path.name,
+        "skipped": result and len(result.skipped),
+        "warnings": " | ".join(abridged(entry.cautions)),
     }
 
 
@@ -107,26 +116,29 @@ def _care(board: Board) -> str:
 
 
 def _tables(board: Board) -> Iterator[Rows]:
-    """Three narrow ones, so that each fits a terminal."""
+    """Narrow ones, so that each fits a terminal."""
     signs = _footnotes(board)
     scores = [["entry", "macro-F1 [95 %]", "from the leader", "", "QWK"]]
     cohorts = [["macro-F1 in", *board.cohorts, "worst"]]
     costs = [["entry", "method", "sees", "seed sd", "parameters", "time"]]
     for entry in board.entries:
-        name, result = entry.name + "".join(signs[mark] for mark in board.own_marks(entry)), entry.result
-        score = figure(result["macro_f1"], result.get("macro_f1_interval"))
-        scores.append([name, score, difference(entry), entry.verdict, figure(result["qwk"])])
-        by_cohort = (figure(result["cohorts"][cohort]["macro_f1"]) for cohort in board.cohorts)
-        cohorts.append([name, *by_cohort, result.get("worst_cohort", "–")])
+        name = entry.name + "".join(signs[mark] for mark in board.own_marks(entry))
+        score = figure(entry.scores.macro_f1, entry.interval)
+        scores.append([name, score, difference(entry), entry.verdict, figure(entry.scores.qwk)])
+        by_cohort = (figure(entry.cohorts[cohort].macro_f1) for cohort in board.cohorts)
+        cohorts.append([name, *by_cohort, entry.summary.worst_cohort if entry.summary else "–"])
         if entry.run:
-            cost = count(result["n_parameters"]), duration(result["seconds"])
-            costs.append([name, entry.method, entry.sees, figure(result["macro_f1_sd"]), *cost])
+            result = entry.run.result
+            cost = count(result.n_parameters), duration(result.seconds)
+            costs.append([name, entry.method, entry.sees, figure(result.macro_f1_sd), *cost])
     yield scores
     if len(board.cohorts) > 1:
-        yield cohorts
+        yield from narrowed(cohorts)
     yield costs
 
 
 def _escaped(text: str) -> str:
     """Names are the user's text, not markup."""
-    return re.sub(r"[\\`*|<>&~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(
+        r"[\\`*|<>&~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", printable(" ".join(text.split()))
+    )

@@ -1,14 +1,15 @@
 """The geometry of the page's charts. Plots span 0 to 100 on both axes, with y down, as SVG has it."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from zoo.motion.skeletons import SKELETONS
 from zoo.report.leaderboard import Board
+from zoo.runs.portrait import Place
 
 BINS = 5
 POSE_SPACING, FIGURE_HEIGHT = 55, 90
@@ -28,12 +29,12 @@ def calibration(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str, 
     return {"points": points.to_dict("records"), "gap": gap}
 
 
-def cost(board: Board, key: str) -> dict[str, Any]:
+def cost(board: Board, key: Literal["n_parameters", "seconds"]) -> dict[str, Any]:
     """Each run's macro-F1 against a figure of its result, on a logarithmic axis. Runs go by their rank."""
     ranked = [(rank, entry) for rank, entry in enumerate(board.entries, 1) if entry.run]
-    powers = [math.log10(max(entry.result[key], 0.1)) for _, entry in ranked]
+    powers = [math.log10(max(getattr(entry.scores, key), 0.1)) for _, entry in ranked]
     first, last = math.floor(min(powers)), math.floor(max(powers)) + 1
-    scores = [entry.result["macro_f1"] for entry in board.entries]
+    scores = [entry.scores.macro_f1 for entry in board.entries]
     bottom, top = math.floor(min(scores) * 10 - 0.2), math.ceil(max(scores) * 10 + 0.2)
 
     def x(power: float) -> float:
@@ -44,21 +45,23 @@ def cost(board: Board, key: str) -> dict[str, Any]:
 
     return {
         "points": [
-            {"rank": rank, "name": entry.name, "x": x(power), "y": y(entry.result["macro_f1"])}
+            {"rank": rank, "name": entry.name, "x": x(power), "y": y(entry.scores.macro_f1)}
             for (rank, entry), power in zip(ranked, powers, strict=True)
         ],
-        "floors": [(entry.name, y(entry.result["macro_f1"])) for entry in board.entries if not entry.run],
+        "floors": [(entry.name, y(entry.scores.macro_f1)) for entry in board.entries if not entry.run],
         "x_ticks": [(10.0**power, x(power)) for power in range(first, last + 1, 1 + (last - first) // 5)],
         "y_ticks": [(tenths / 10, y(tenths / 10)) for tenths in range(max(bottom, 0), min(top, 10) + 1)],
     }
 
 
-def dots(places: Sequence[Mapping[str, Any]], key: str, groups: Sequence[str]) -> list[tuple[str, str]]:
+def dots(
+    places: Sequence[Place], key: Literal["label", "cohort"], groups: Sequence[str]
+) -> list[tuple[str, str]]:
     """For each of `groups`, an SVG path with a dot for every walk whose `key` it is."""
-    points = np.array([[place["x"], place["y"]] for place in places])
+    points = np.array([[place.x, place.y] for place in places])
     low, high = np.percentile(points, [1, 99], axis=0)  # or one stray walk would squeeze the rest
     points = (8 + 84 * (points - low) / np.where(high > low, high - low, 1)).clip(2, 98)
-    owners = np.array([place[key] for place in places])
+    owners = np.array([getattr(place, key) for place in places])
     return [(group, "".join(f"M{x:.1f} {y:.1f}h0" for x, y in points[owners == group])) for group in groups]
 
 

@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from zoo.encoder import Input
-from zoo.encoding.data import Data
+from zoo.encoding.data import DataModule
 from zoo.errors import ZooError
 from zoo.files.storage import atomic
 from zoo.motion.walk import Person, Walk
 from zoo.report.stick_figures import SIDE_COLOURS, draw_path, draw_strip
 
 IMAGE_POINTS = {"side_view", "orthographic", "perspective"}
+SIGNATURE = "gait-zoo"
 WALKS_PER_ROW, MOST_ROWS = 3, 40
 STRIP_SECONDS = 1.1  # about one stride
 # The layout is in inches and by hand: a layout engine takes many seconds over this many axes.
@@ -27,17 +28,17 @@ Row = tuple[str, str, Sequence[Walk]]
 """A cohort, a class and its walks."""
 
 
-def save_contact_sheet(data: Data, wanted: Input, rows: Sequence[Row], picture: Path) -> None:
+def save_contact_sheet(data: DataModule, wanted: Input, rows: Sequence[Row], picture: Path) -> None:
     figure = _contact_sheet(data, wanted, rows[:MOST_ROWS])
     try:
         with atomic(picture) as partial, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-            figure.savefig(partial, format="png", dpi=110)
+            figure.savefig(partial, format="png", dpi=110, metadata={"Software": SIGNATURE})
     except OSError as error:
         raise ZooError(f"{picture}: cannot write the picture: {error.strerror}") from None
 
 
-def _contact_sheet(data: Data, wanted: Input, rows: Sequence[Row]) -> Figure:
+def _contact_sheet(data: DataModule, wanted: Input, rows: Sequence[Row]) -> Figure:
     drawable = wanted.representation in IMAGE_POINTS
     as_figures = wanted if drawable else Input()
     row_height, column_width = CAPTION + TILE * (1 if drawable else 2), TILE + STRIP + GAP
@@ -88,7 +89,7 @@ def _examples(walks: Sequence[Walk]) -> list[Walk]:
     return [takes[place % len(takes)] for place, takes in enumerate(spread)]
 
 
-def _middle_clip(data: Data, walk: Walk, wanted: Input) -> np.ndarray:
+def _middle_clip(data: DataModule, walk: Walk, wanted: Input) -> np.ndarray:
     """(T, ...), without padding."""
     ((x, mask),) = data.clips(walk, wanted)
     return np.moveaxis(x, wanted.time_axis, 1)[len(x) // 2][mask[len(x) // 2]]

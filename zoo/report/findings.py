@@ -8,7 +8,7 @@ MOST_NAMED = 4
 def verdict(board: Board) -> str:
     leader, *others = board.entries
     marks = f" ({', '.join(own)})" if (own := board.own_marks(leader)) else ""
-    text = f"{leader.name}{marks} has the highest macro-F1, {leader.result['macro_f1']:.3f}. "
+    text = f"{leader.name}{marks} has the highest macro-F1, {leader.scores.macro_f1:.3f}. "
     if any(entry.margin is None for entry in others):
         return text + "There are too few people to say whether any difference is real."
     if tied := [entry for entry in others if entry.verdict == "tie"]:
@@ -27,7 +27,13 @@ def agreement(board: Board) -> str | None:
     figure = f"mean rank correlation {board.agreement:.2f}; 1 is the same order, 0 none"
     if not board.cohorts_disagree:
         return f"The cohorts broadly agree on the order ({figure})."
-    winners = "; ".join(f"{cohort}: {board.best_in(cohort).name}" for cohort in board.cohorts)
+    won: dict[str, list[str]] = {}
+    for cohort in board.cohorts:
+        won.setdefault(board.best_in(cohort).name, []).append(cohort)
+    winners = "; ".join(
+        f"{', '.join(cohorts) if len(cohorts) <= MOST_NAMED else f'{len(cohorts)} cohorts'}: {name}"
+        for name, cohorts in won.items()
+    )
     return (
         f"The cohorts disagree on the order ({figure}), so it may not hold at another clinic. "
         f"Best in {winners}."

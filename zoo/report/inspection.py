@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from rich import box
 from rich.table import Column, Table
-from rich.text import Text
 
 from zoo.encoder import Input
-from zoo.encoding.data import Data
+from zoo.encoding.data import DataModule
 from zoo.errors import ZooError
 from zoo.files.console import results
 from zoo.motion.classes import Classes
@@ -23,7 +22,7 @@ TELLING_GAP = 0.5  # between the shares of a class's walks and of the others tha
 FEWEST_TO_TELL = 5  # walks on each side of that comparison
 
 
-def inspect_data(data: Data, wanted: Input, picture: Path) -> None:
+def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
     """Describe the walks of `data`, already set up, and draw some as `wanted` in the PNG file `picture`."""
     walks, skipped = data.recordings.walks, data.recordings.skipped
     cohorts = _by_cohort_and_class(walks, data.classes)
@@ -68,10 +67,10 @@ def _counts(cohorts: dict[str, dict[str, list[Walk]]]) -> Table:
         walks = [walk for own in groups.values() for walk in own]
         kinds = sorted({f"{walk.skeleton} {'3D' if walk.is_3d else '2D'}" for walk in walks})
         name = "all" if len(groups) > 1 else next(iter(groups))
-        table.add_row(Text(cohort), Text(name), *_figures(walks), ", ".join(kinds), style="bold")
+        table.add_row(cohort, name, *_figures(walks), ", ".join(kinds), style="bold")
         if len(groups) > 1:
             for name, own in groups.items():
-                table.add_row("", Text(name), *_figures(own))
+                table.add_row("", name, *_figures(own))
         table.add_section()
     return table
 

@@ -1,19 +1,18 @@
 """Finished runs, ranked. Only those on the same walks and folds share a board."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from zoo.config.compose import Config, members
 from zoo.evaluation.ranking import cohort_agreement, paired_margins
 from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, resampled
-from zoo.evaluation.summary import summarise
+from zoo.evaluation.summary import Headline, Interval, Summary, summarise
 from zoo.report.names import method_of, names_of
-from zoo.runs.result import scoring_of
-from zoo.runs.run import Run
+from zoo.runs.cautions import cautions
+from zoo.runs.result import Result
+from zoo.runs.stored import StoredRun
 
 LEAST_AGREEMENT = 0.5
 GUESSING, GAIT_SPEED = "guessing", "gait speed"
@@ -24,11 +23,26 @@ class Entry:
     """A run, or a floor, which has none. `difference` is from the leader, give or take `margin`."""
 
     name: str
-    result: dict[str, Any]
-    run: Run | None = None
+    scores: Headline
+    cohorts: Mapping[str, Headline]
+    run: StoredRun | None = None
+    cautions: Sequence[str] = ()
     is_leader: bool = False
     difference: float = 0.0
     margin: float | None = None
+
+    @property
+    def summary(self) -> Summary | None:
+        """Guessing has only its expected scores."""
+        return self.scores if isinstance(self.scores, Summary) else None
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.summary.macro_f1_interval if self.summary else None
+
+    @property
+    def marks(self) -> list[str]:
+        return self.run.result.marks if self.run else []
 
     @property
     def verdict(self) -> str:
@@ -39,7 +53,7 @@ class Entry:
         return "behind" if self.difference + self.margin < 0 else "tie"
 
     @property
-    def difference_interval(self) -> tuple[float, float] | None:
+    def difference_interval(self) -> Interval | None:
         if self.is_leader or self.margin is None:
             return None
         return self.difference - self.margin, self.difference + self.margin
@@ -53,7 +67,9 @@ class Entry:
         """What it may use beyond the labelled training walks and the one walk that it grades."""
         if self.run is None:
             return "class shares" if self.name == GUESSING else "per walk"
-        return self.result["scope"] + ", unlabelled walks" * _reads_unlabelled(self.run.config)
+        config = self.run.config
+        unlabelled = config.pseudo_labels.name != "none" or any(a.uses_unlabelled for a in config.trainings)
+        return self.run.result.scope + ", unlabelled walks" * unlabelled
 
 
 @dataclass(frozen=True)
@@ -63,39 +79,46 @@ class Board:
     entries: list[Entry]
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[StoredRun]:
         return [entry.run for entry in self.entries if entry.run]
 
     @property
-    def shared(self) -> dict[str, Any]:
+    def shared(self) -> Result:
         """A result, for what all of them have in common: classes, counts and protocol."""
         return self.runs[0].result
 
     @property
     def cohorts(self) -> list[str]:
-        return list(self.shared["cohorts"])
+        return list(self.entries[0].cohorts)
 
     @property
     def title(self) -> str:
-        data = self.runs[0].config["data"]
-        source = "/".join(Path(data["path"]).parts[-2:]) if data["name"] == "manifest" else data["name"]
-        return "{}, protocol={protocol}: {n_walks} walks of {n_people} people".format(source, **self.shared)
+        data, shared = self.runs[0].config.data, self.shared
+        source = "/".join(Path(data.path).parts[-2:]) if data.name == "manifest" else data.name
+        return f"{source}, protocol={shared.protocol}: {shared.n_walks} walks of {shared.n_people} people"
 
     @property
     def marks(self) -> list[str]:
         """Those of every run."""
-        return [
-            mark for mark in self.shared["marks"] if all(mark in run.result["marks"] for run in self.runs)
-        ]
+        return [mark for mark in self.shared.marks if all(mark in run.result.marks for run in self.runs)]
 
     def own_marks(self, entry: Entry) -> list[str]:
-        return [mark for mark in entry.result.get("marks", []) if mark not in self.marks]
+        return [mark for mark in entry.marks if mark not in self.marks]
+
+    @property
+    def cautions(self) -> dict[str, list[str]]:
+        """Those of "all runs", and then each entry's own, by its name."""
+        runs = [entry for entry in self.entries if entry.run]
+        common = set(runs[0].cautions).intersection(*(entry.cautions for entry in runs))
+        lists = {"all runs": [line for line in runs[0].cautions if line in common]}
+        lists |= {entry.name: [line for line in entry.cautions if line not in common] for entry in runs}
+        return {whose: lines for whose, lines in lists.items() if lines}
 
     @property
     def agreement(self) -> float | None:
-        methods = [entry.result["cohorts"] for entry in self.entries if entry.name != GUESSING]
+        methods = [entry.cohorts for entry in self.entries if entry.name != GUESSING]
         return cohort_agreement(
-            np.array([[each[name]["macro_f1"] for name in self.cohorts] for each in methods])
+            np.array([[each[name].macro_f1 for name in self.cohorts] for each in methods])
         )
 
     @property
@@ -103,28 +126,33 @@ class Board:
         return self.agreement is not None and self.agreement < LEAST_AGREEMENT
 
     def best_in(self, cohort: str) -> Entry:
-        return max(self.entries, key=lambda entry: entry.result["cohorts"][cohort]["macro_f1"])
+        return max(self.entries, key=lambda entry: entry.cohorts[cohort].macro_f1)
 
 
-def boards_of(runs: Sequence[Run]) -> list[Board]:
-    alike: dict[str, list[Run]] = {}
+def boards_of(runs: Sequence[StoredRun], with_walks: bool) -> list[Board]:
+    alike: dict[object, list[StoredRun]] = {}
     for run in runs:
-        key = repr([run.result[key] for key in ("data_digest", "folds_digest", "protocol", "classes")])
+        result = run.result
+        key = result.data_digest, result.folds_digest, result.protocol, result.classes
         alike.setdefault(key, []).append(run)
-    return [_ranked(sorted(group, key=lambda run: run.path)) for group in alike.values()]
+    return [_ranked(sorted(group, key=lambda run: run.path), with_walks) for group in alike.values()]
 
 
-def _ranked(runs: Sequence[Run]) -> Board:
+def _ranked(runs: Sequence[StoredRun], with_walks: bool) -> Board:
     first = runs[0]
-    classes, by_fold = scoring_of(first.result)
+    classes, by_fold = first.result.scoring
+    by_speed = summarise(first.floor, classes, by_fold)
     entries = [  # the floors come first, so that an equal score goes to them
-        Entry(GUESSING, _guessing(first.result)),
-        Entry(GAIT_SPEED, summarise(first._floor, classes, by_fold)),
-        *(Entry(name, run.result, run) for name, run in zip(names_of(runs), runs, strict=True)),
+        Entry(GUESSING, by_speed.guessing, {name: each.guessing for name, each in by_speed.cohorts.items()}),
+        Entry(GAIT_SPEED, by_speed, by_speed.cohorts),
+        *(
+            Entry(name, run.result, run.result.cohorts, run, cautions(run.result, with_walks))
+            for name, run in zip(names_of(runs), runs, strict=True)
+        ),
     ]
-    tables = [first._floor, *(run.predictions for run in runs)]
+    tables = [first.floor, *(run.predictions for run in runs)]
     draws = [np.zeros(DRAWS), *(resampled(table, classes, by_fold) for table in tables)]
-    scores = np.array([entry.result["macro_f1"] for entry in entries])
+    scores = np.array([entry.scores.macro_f1 for entry in entries])
     order = np.argsort(-scores, kind="stable")
     margins = paired_margins(draws, order[0], degrees_of_freedom(first.predictions))
     return Board(
@@ -138,14 +166,3 @@ def _ranked(runs: Sequence[Run]) -> Board:
             for row in order.tolist()
         ]
     )
-
-
-def _guessing(result: dict[str, Any]) -> dict[str, Any]:
-    return result["guessing"] | {
-        "cohorts": {name: each["guessing"] for name, each in result["cohorts"].items()}
-    }
-
-
-def _reads_unlabelled(config: Config) -> bool:
-    weights = (member["adapt"].get(name) for member in members(config) for name in ("lifting", "contrast"))
-    return config["pseudo_labels"]["name"] != "none" or any(weights)

@@ -4,24 +4,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from zoo.config.compose import Config, members
 from zoo.config.grammar import Settings, flatten, is_path
-from zoo.runs.run import Run
+from zoo.config.schema import INCIDENTAL, Config
+from zoo.runs.stored import StoredRun
 
-_SILENT = ("experiment", "members", "plugins", "logger", "launcher", "out", "overwrite")
 
-
-def names_of(runs: Sequence[Run]) -> list[str]:
+def names_of(runs: Sequence[StoredRun]) -> list[str]:
     """The encoder, and then only the settings that it takes to tell a run from the others."""
-    settings = [flatten({key: run.config[key] for key in run.config if key not in _SILENT}) for run in runs]
+    settings = [flatten(run.config.plain(*INCIDENTAL, "members")) for run in runs]
     return [_name(own, settings, run.path.name) for run, own in zip(runs, settings, strict=True)]
 
 
 def method_of(config: Config) -> str:
     """The main choices beside the encoder."""
-    plain = {"adapt": "frozen", "decide": "argmax", "pseudo_labels": "none", "head": None}
-    chosen = {key: "+".join(dict.fromkeys(each[key]["name"] for each in members(config))) for key in plain}
-    return " ".join(f"{key}={name}" for key, name in sorted(chosen.items()) if name != plain[key])
+    chosen = {
+        "adapt": "+".join(dict.fromkeys(member.adapt.name for member in config.each_member)),
+        "decide": config.decide.name,
+        "head": "+".join(dict.fromkeys(member.head.name for member in config.each_member)),
+        "pseudo_labels": config.pseudo_labels.name,
+    }
+    return " ".join(
+        f"{key}={name}" for key, name in chosen.items() if name not in ("frozen", "argmax", "none")
+    )
 
 
 def _name(own: Settings, everyone: Sequence[Settings], folder: str) -> str:

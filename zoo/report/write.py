@@ -6,24 +6,38 @@ from pathlib import Path
 from rich.console import Console
 
 from zoo.errors import warn
-from zoo.files.storage import atomic
+from zoo.files.storage import spare_users_file, write_text
 from zoo.files.tables import write_csv
 from zoo.report.board_tables import markdown, print_board, spreadsheet
+from zoo.report.ladder import LADDER
 from zoo.report.leaderboard import boards_of
 from zoo.report.page import page
-from zoo.runs.run import Run
+from zoo.runs.stored import StoredRun
+
+PAGE, SHEET, TEXT = "report.html", "leaderboard.csv", "leaderboard.md"
+# Words that every release has put in these files.
+SIGNATURES = {
+    PAGE: "Made by gait-zoo",
+    SHEET: "macro_f1_low,macro_f1_high",
+    TEXT: "Intervals resample people",
+}
 
 
-def write_report(runs: Sequence[Run], folder: Path, console: Console, with_walks: bool = True) -> None:
-    boards = boards_of(runs)
+def spare_users_files(folder: Path, with_ladder: bool = False) -> None:
+    for name, signature in SIGNATURES.items():
+        spare_users_file(folder / name, signature)
+    if with_ladder:
+        spare_users_file(folder / LADDER, "gain_low,gain_high")
+
+
+def write_report(runs: Sequence[StoredRun], folder: Path, console: Console, with_walks: bool = True) -> None:
+    spare_users_files(folder)
+    boards = boards_of(runs, with_walks)
     if len(boards) > 1:
         warn(f"these runs used different walks or folds, so they are ranked on {len(boards)} separate boards")
     for board in boards:
         print_board(board, console)
-    with atomic(folder / "leaderboard.csv") as partial:
-        write_csv(spreadsheet(boards), partial)
-    texts = {"leaderboard.md": "\n".join(map(markdown, boards)), "report.html": page(boards, with_walks)}
-    for name, text in texts.items():
-        with atomic(folder / name) as partial:
-            partial.write_text(text, encoding="utf-8")
-    console.print(f"\nWrote {folder / 'report.html'}, leaderboard.csv and leaderboard.md", soft_wrap=True)
+    write_csv(spreadsheet(boards), folder / SHEET)
+    write_text(folder / TEXT, "\n".join(map(markdown, boards)))
+    write_text(folder / PAGE, page(boards, with_walks))
+    console.print(f"\nWrote {folder / PAGE}, {SHEET} and {TEXT}", soft_wrap=True)

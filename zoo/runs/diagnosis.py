@@ -9,19 +9,23 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import recall_score
 
-from zoo.encoding.data import Data
-from zoo.encoding.measures import FPS, WHOLE_WALK
-from zoo.methods.method import Model, numbered
-from zoo.motion.people import stratified_folds
+from zoo.encoding.data import DataModule
+from zoo.encoding.measures import WHOLE_WALK
+from zoo.encoding.zscore import ZScore
+from zoo.methods.method import Model
+from zoo.motion.gait_parameters import FPS
+from zoo.motion.people import numbered, stratified_folds
 from zoo.motion.walk import Walk
 from zoo.runs.formats import FORMAT_VERSION
+from zoo.runs.portrait import Miss, Place, Portrait
+from zoo.runs.result import Predictability
 
 MOST_WALKS = 2000  # a larger sample would add time and no insight
 PROBE_FOLDS = 5
 WORST_MISSES, POSES = 6, 8
 
 
-def cohort_predictability(model: Model, walks: Sequence[Walk]) -> dict[str, float] | None:
+def cohort_predictability(model: Model, walks: Sequence[Walk]) -> Predictability | None:
     """The balanced accuracy with which a linear probe tells a new person's cohort from their features."""
     walks = _sample(walks)
     cohorts, people = numbered(walk.cohort for walk in walks), numbered(walk.person for walk in walks)
@@ -32,23 +36,20 @@ def cohort_predictability(model: Model, walks: Sequence[Walk]) -> dict[str, floa
     for test in stratified_folds(cohorts, people, PROBE_FOLDS, seed=0):
         probe = RidgeClassifier(class_weight="balanced").fit(features[~test], cohorts[~test])
         guesses[test] = probe.predict(features[test])
-    return {"accuracy": float(recall_score(cohorts, guesses, average="macro")), "chance": 1 / len(counts)}
+    return Predictability(accuracy=recall_score(cohorts, guesses, average="macro"), chance=1 / len(counts))
 
 
-def diagnose(model: Model, data: Data, predictions: pd.DataFrame) -> dict[str, Any]:
-    """The content of `walks.json`: a map of `model`'s features, and the worst-missed walks' poses."""
+def diagnose(model: Model, data: DataModule, predictions: pd.DataFrame) -> Portrait:
+    """A map of `model`'s features, and the worst-missed walks' poses."""
     walks = _sample(data.recordings.labelled)
     features = np.pad(_features(model, walks), ((0, 0), (0, 1)))  # so that one feature makes a map too
     with np.errstate(invalid="ignore"):  # features that never vary explain no share of the variance
         places = PCA(2, random_state=0).fit_transform(features).round(3).tolist()
-    return {
-        "format_version": FORMAT_VERSION,
-        "map": [
-            {"cohort": walk.cohort, "label": walk.label, "x": x, "y": y}
-            for walk, (x, y) in zip(walks, places, strict=True)
-        ],
-        "misses": _misses(data, predictions),
-    }
+    dots = [
+        Place(cohort=walk.cohort, label=str(walk.label), x=x, y=y)
+        for walk, (x, y) in zip(walks, places, strict=True)
+    ]
+    return Portrait(format_version=FORMAT_VERSION, map=dots, misses=_misses(data, predictions))
 
 
 def _sample(walks: Sequence[Walk]) -> list[Walk]:
@@ -57,10 +58,10 @@ def _sample(walks: Sequence[Walk]) -> list[Walk]:
 
 def _features(model: Model, walks: Sequence[Walk]) -> np.ndarray:
     features = model.features([walk.unlabelled() for walk in walks]).astype(np.float64)
-    return (features - features.mean(0)) / (features.std(0) + 1e-6)
+    return ZScore.of_features(features).scores(features)
 
 
-def _misses(data: Data, predictions: pd.DataFrame) -> list[dict[str, Any]]:
+def _misses(data: DataModule, predictions: pd.DataFrame) -> list[Miss]:
     """One walk a person: furthest from the truth on the scale, and then least likely by the model."""
     classes, by_key = data.classes, {walk.key: walk for walk in data.recordings.labelled}
     means = predictions.groupby(["cohort", "subject", "walk"])[[f"p_{name}" for name in classes.names]].mean()
@@ -72,18 +73,20 @@ def _misses(data: Data, predictions: pd.DataFrame) -> list[dict[str, Any]]:
         if distance[row] and len(worst) < WORST_MISSES:
             worst.setdefault(walks[row].person, row)
     return [
-        {
-            **dict(zip(("cohort", "subject", "walk"), walks[row].key, strict=True)),
-            "label": walks[row].label,
-            "prediction": classes.names[predicted[row]],
-            "confidence": float(posteriors[row].max()),
-            "poses": _poses(data, walks[row]),
-        }
+        Miss(
+            cohort=walks[row].cohort,
+            subject=walks[row].subject,
+            walk=walks[row].name,
+            label=str(walks[row].label),
+            prediction=classes.names[predicted[row]],
+            confidence=posteriors[row].max(),
+            poses=_poses(data, walks[row]),
+        )
         for row in worst.values()
     ]
 
 
-def _poses(data: Data, walk: Walk) -> list[list[list[float]]]:
+def _poses(data: DataModule, walk: Walk) -> list[Any]:
     """The middle second from the side, (POSES, 17, 2) in metres forward and down."""
     joints = data.clips(walk, WHOLE_WALK)[0].x[0].astype(np.float64)
     frames = (len(joints) / 2 + np.linspace(-FPS / 2, FPS / 2, POSES)).astype(int).clip(0, len(joints) - 1)

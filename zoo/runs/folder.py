@@ -1,4 +1,4 @@
-"""Claiming a run folder, and filling it so that an unfinished run never passes for a finished one."""
+"""Claiming a run folder, and filling it so that an interruption leaves the old run or the new one whole."""
 
 import itertools
 import re
@@ -10,91 +10,121 @@ from pathlib import Path
 import yaml
 from filelock import FileLock, Timeout
 
-from zoo.config.compose import Config
+from zoo.config.schema import Config
 from zoo.errors import ZooError
 
 CONFIG, MODEL, PREDICTIONS, RESULT = "config.yaml", "model", "predictions.csv", "result.json"
 FLOOR, WALKS = "gait_speed.csv", "walks.json"
 CONTENTS = (CONFIG, MODEL, PREDICTIONS, FLOOR, WALKS, RESULT)
 """In the order in which they appear: a folder with a result is finished."""
-
+UNFINISHED = ".unfinished"
 _HEADING = "# The resolved configuration of a gait-zoo run.\n"
+_SIGNATURES = {CONFIG: _HEADING.strip(), RESULT: '"folds_digest"'}  # two, since either may be damaged
 
 
-def is_finished(path: Path) -> bool:
-    return (path / RESULT).is_file() and _is_run(path)
-
-
-def _is_run(path: Path) -> bool:
-    return (path / CONFIG).is_file() and (path / CONFIG).read_bytes().startswith(_HEADING.strip().encode())
+class AlreadyFinished(ZooError):
+    pass
 
 
 class RunFolder:
-    """A folder that this process alone may write to.
+    """Only the holder of `lock` writes to it. `workspace` outlives an interruption, for resuming.
 
-    Files are gathered in `draft` and then published. `workspace` outlives an interruption, for resuming.
+    A run's files are gathered in `draft`. Renaming that commits the run: from then on, whoever next opens
+    the folder finishes the move.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.unfinished = path / ".unfinished"
-        self.draft = self.unfinished / "draft"
-        self.workspace = self.unfinished / "work"
-        self.lock = FileLock(path / ".lock", blocking=False)
+        self.unfinished = path / UNFINISHED
+        self.draft, self.workspace = self.unfinished / "draft", self.unfinished / "work"
+        self._ready, self._moving = self.unfinished / "ready", self.unfinished / "moving"
+        self.lock = FileLock(path / ".lock")
 
     def publish(self, config: Config) -> None:
         """Replace what an earlier run left, now that this one is whole. Other files stay."""
-        text = _HEADING + yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        text = _HEADING + yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True)
         (self.draft / CONFIG).write_text(text, encoding="utf-8")
-        (self.path / RESULT).unlink(missing_ok=True)
-        for name in CONTENTS:
-            if (self.path / name).is_dir():
-                shutil.rmtree(self.path / name)
-            if (self.draft / name).exists():
-                (self.draft / name).replace(self.path / name)
-            else:
-                (self.path / name).unlink(missing_ok=True)
-        shutil.rmtree(self.unfinished)
+        self.draft.rename(self._ready)
+        self.settle()
+
+    def settle(self) -> None:
+        """Put a committed run in its place. Any step can be repeated."""
+        if not self._ready.is_dir() and not self._moving.is_dir():
+            return
+        with self.lock:
+            if self._ready.is_dir():
+                for old in (self.path / name for name in reversed(CONTENTS) if name != CONFIG):
+                    shutil.rmtree(old) if old.is_dir() else old.unlink(missing_ok=True)
+                self._ready.rename(self._moving)
+            if self._moving.is_dir():
+                for new in filter(Path.exists, (self._moving / name for name in CONTENTS)):
+                    new.replace(self.path / new.name)
+                self._moving.rmdir()
+                shutil.rmtree(self.unfinished, ignore_errors=True)
+
+
+def is_finished(path: Path) -> bool:
+    RunFolder(path).settle()
+    return (path / RESULT).is_file() and _is_run(path)
+
+
+def finished_in(folder: Path) -> list[Path]:
+    """The finished runs at any depth."""
+    found = {each.parent for name in (RESULT, UNFINISHED) for each in folder.rglob(name)}
+    return sorted(path for path in found if UNFINISHED not in path.parts and is_finished(path))
+
+
+def _is_run(path: Path) -> bool:
+    files = {path / name: signature.encode() for name, signature in _SIGNATURES.items()}
+    return any(file.is_file() and signature in file.read_bytes() for file, signature in files.items())
 
 
 @contextmanager
-def claimed(config: Config) -> Iterator[RunFolder]:
-    """The folder that `out` names, or else a new one under `runs/`."""
-    folder = _claim(Path(config["out"]), config["overwrite"]) if config["out"] else _claim_any(config)
+def claimed(config: Config, waits: bool = False) -> Iterator[RunFolder]:
+    """The folder that `out` names, or else a new one under `runs/`. It `waits` for another writer."""
+    folder = _claim(Path(config.out), config.overwrite, waits) if config.out else _claim_any(config)
     try:
         shutil.rmtree(folder.draft, ignore_errors=True)
         folder.draft.mkdir(parents=True)
         yield folder
     finally:
-        shutil.rmtree(folder.draft, ignore_errors=True)
-        folder.lock.release()
-        with suppress(OSError):  # a run that failed with nothing to resume leaves nothing behind
-            folder.unfinished.rmdir()
+        try:
+            folder.settle()
+            shutil.rmtree(folder.draft, ignore_errors=True)
+            with suppress(OSError):  # a run that failed with nothing to resume leaves nothing behind
+                folder.unfinished.rmdir()
+        finally:
+            folder.lock.release()
+        with suppress(OSError):
             folder.path.rmdir()
 
 
-def _claim(path: Path, overwrite: bool) -> RunFolder:
+def _claim(path: Path, overwrite: bool, waits: bool = False) -> RunFolder:
     if path.exists() and not path.is_dir():
         raise ZooError(f"out={path} is a file; give a folder")
-    if not _is_run(path) and (taken := [name for name in CONTENTS if (path / name).exists()]):
-        raise ZooError(f"{path} has a {taken[0]} that no run wrote; choose another out=")
     folder = RunFolder(path)
     try:
-        folder.lock.acquire()
+        folder.lock.acquire(blocking=waits)
     except Timeout:
         raise ZooError(f"another process is writing a run to {path}") from None
-    if is_finished(path) and not overwrite:
+    try:
+        folder.settle()
+        if not _is_run(path) and (taken := [name for name in CONTENTS if (path / name).exists()]):
+            raise ZooError(f"{path} has a {taken[0]} that no run wrote; choose another out=")
+        if is_finished(path) and not overwrite:
+            raise AlreadyFinished(f"{path} holds a finished run; choose another out=, or add overwrite=true")
+    except BaseException:
         folder.lock.release()
-        raise ZooError(f"{path} holds a finished run; choose another out=, or add overwrite=true")
+        raise
     return folder
 
 
 def _claim_any(config: Config) -> RunFolder:
-    stem = folder_name("-".join(config[section]["name"] for section in ("data", "encoder", "head")))
+    stem = folder_name("-".join(part.name for part in (config.data, config.encoder, config.head)))
     suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     while True:
         with suppress(ZooError):
-            return _claim(Path("runs", stem + next(suffixes)).absolute(), config["overwrite"])
+            return _claim(Path("runs", stem + next(suffixes)).absolute(), config.overwrite)
 
 
 def folder_name(text: str) -> str:

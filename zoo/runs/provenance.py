@@ -1,41 +1,39 @@
 """What a score must be read with: how it was made, and what about it was not real."""
 
+import inspect
 import json
 import platform
 from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 
-from zoo.config.compose import Config, members, stage_names
-from zoo.encoding.data import Data
+from zoo.config.schema import Config
+from zoo.encoding.data import DataModule
 from zoo.encoding.loading import LoadedEncoder
-from zoo.encoding.source import code_digest
-from zoo.registry import REGISTRIES
+from zoo.methods.work import named_files, used_by
+from zoo.runs.sources import Source
 
 _PACKAGES = ("gait-zoo", "torch", "pytorch-lightning", "timm", "numpy", "scikit-learn")
 
 
-def marks(data: Data, encoders: Sequence[LoadedEncoder], config: Config) -> list[str]:
+def marks(data: DataModule, encoders: Sequence[LoadedEncoder], config: Config) -> list[str]:
     """Shown wherever a score appears."""
     needs_body = any(walk.pose is not None for walk in data.recordings.walks)
     applies = {
         "simulated data": data.recordings.simulated,
         "random weights": any(encoder.weights == "random" for encoder in encoders),
         "built-in body": needs_body and data.body.name == "builtin",
-        "model-labelled training walks": config["pseudo_labels"]["name"] != "none"
+        "model-labelled training walks": config.pseudo_labels.name != "none"
         and len(data.recordings.labelled) < len(data.recordings.walks),
     }
     return [mark for mark, holds in applies.items() if holds]
 
 
-def plugins_of(config: Config) -> list[dict[str, str]]:
-    """What it uses that is not built in, with the digest of its code."""
-    used = [(kind, member[kind]["name"]) for member in members(config) for kind in ("encoder", "head")]
-    used += [("stage", name) for name in stage_names(config["decide"]["name"])]
-    return [
-        {"kind": kind, "name": name, "digest": code_digest(REGISTRIES[kind].factory(name))}
-        for kind, name in dict.fromkeys(used)
-        if not REGISTRIES[kind].about(name)
-    ]
+def sources_of(config: Config) -> list[Source]:
+    """The files that its settings name, and those of its plugins' code."""
+    modules = [inspect.getmodule(used.factory) for used in used_by(config) if used.is_plugin]
+    code = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    return [Source.of(path) for path in dict.fromkeys(named_files(config) + code) if path.is_file()]
 
 
 def versions() -> dict[str, str | None]:

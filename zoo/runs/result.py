@@ -1,18 +1,107 @@
-"""Reading the content of `result.json`."""
+"""The content of `result.json`."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from zoo.evaluation.protocols import SCORED_BY_FOLD
+from zoo.evaluation.summary import Interval, Summary
+from zoo.files.records import Record
 from zoo.motion.classes import Classes
+from zoo.motion.walk import Skipped
+from zoo.runs.formats import Versioned
+from zoo.runs.sources import Source
+
+Curves = dict[str, list[float]]
+"""Each loss, by epoch."""
 
 
-def scoring_of(result: Mapping[str, Any]) -> tuple[Classes, bool]:
-    """Its classes, and whether its folds are scored one by one."""
-    return Classes(tuple(result["classes"])), result["protocol"] in SCORED_BY_FOLD
+class Floor(Record):
+    macro_f1: float
+    macro_f1_interval: Interval | None
+    qwk: float | None
 
 
-def training_notes(result: Mapping[str, Any], seed: int | None = None) -> list[dict[str, Any]]:
-    """What each fold, and each member of an ensemble, noted: under one seed, or under all."""
-    fits = (fit for fit in result.get("fits", []) if seed in (None, fit["seed"]))
-    return [member for fit in fits for member in fit.get("members", [fit])]
+class Ceilings(Record):
+    subject: float
+    visit: float
+
+
+class Predictability(Record):
+    accuracy: float
+    chance: float
+
+
+class PseudoLabelCounts(Record):
+    source: str
+    model: str | None = None
+    kind: str
+    labelled: int
+    unparsed: int
+    left_out: int
+    by_class: dict[str, int]
+
+
+class Ranks(Record):
+    top_1: float
+    top_5: float
+    mean_rank: float
+
+
+class Retrieval(Ranks):
+    walks: int
+    captions: int
+    chance: Ranks
+
+
+class Notes(Record):
+    """Of one training. A frozen member of an ensemble has none of them."""
+
+    curves: Curves = Field(default_factory=dict)
+    experts: dict[str, Curves] = Field(default_factory=dict)
+    pseudo_labels: PseudoLabelCounts | None = None
+    training_walks: int | None = None
+    retrieval: Retrieval | None = None
+
+
+class Fit(Notes):
+    fold: str
+    seed: int
+    members: tuple[Notes, ...] = ()
+
+
+class Result(Summary, Versioned):
+    gait_speed: Floor
+    classes: tuple[str, ...]
+    protocol: str
+    skipped: list[Skipped]
+    grouping_ceilings: Ceilings
+    data_digest: str
+    folds_digest: str
+    n_parameters: int
+    precision: str
+    cohort_predictability: Predictability | None
+    fits: list[Fit]
+    scope: str
+    marks: list[str]
+    warnings: list[str]
+    seeds: list[int]
+    encoded_clips: int
+    seconds: float
+    versions: dict[str, str | None]
+    sources: tuple[Source, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if {len(self.confusion), *map(len, self.confusion)} != {len(self.classes)}:
+            raise ValueError("the confusion matrix does not fit the classes")
+        return self
+
+    @property
+    def scoring(self) -> tuple[Classes, bool]:
+        """Its classes, and whether its folds are scored one by one."""
+        return Classes(self.classes), self.protocol in SCORED_BY_FOLD
+
+    def training_notes(self, seed: int | None = None) -> list[Notes]:
+        """What each fold, and each member of an ensemble, noted: under one seed, or under all."""
+        return [notes for fit in self.fits if seed in (None, fit.seed) for notes in fit.members or [fit]]

@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
-import yaml
 
-from zoo.config.compose import Config
-from zoo.errors import ZooError
-from zoo.files.tables import read_csv
-from zoo.runs.folder import CONFIG, FLOOR, MODEL, PREDICTIONS, RESULT
+from zoo.runs.folder import MODEL, RESULT
 from zoo.runs.formats import read_versioned
+from zoo.runs.stored import StoredRun
 
 if TYPE_CHECKING:
     from zoo.runs.saved_model import SavedModel
@@ -23,44 +20,31 @@ class Run:
     """`result`, `config` and `predictions` hold the folder's files. The model loads when first used."""
 
     def __init__(self, path: Path, moved: Mapping[str, str] | None = None) -> None:
-        if not (path / RESULT).is_file():
-            cause = f"it has no {RESULT}" if path.is_dir() else "there is no such folder"
-            raise ZooError(f"{path} is not a finished run: {cause}")
-        self.path = path.absolute()
+        self._stored, self._moved = StoredRun(path), moved or {}
+        self.path = self._stored.path
         self.result = read_versioned(path / RESULT)
-        self._moved = moved or {}
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     def __repr__(self) -> str:
-        return (
-            f"Run({str(self.path)!r}, macro_f1={self.result['macro_f1']:.3f}, marks={self.result['marks']})"
-        )
+        result = self._stored.result
+        return f"Run({str(self.path)!r}, macro_f1={result.macro_f1:.3f}, marks={result.marks})"
 
     @cached_property
-    def config(self) -> Config:
-        return yaml.safe_load((self.path / CONFIG).read_text(encoding="utf-8"))
+    def config(self) -> dict[str, Any]:
+        return self._stored.written_config
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The cross-validated predictions. Names and labels are text."""
-        return self._read(PREDICTIONS)
-
-    @cached_property
-    def _floor(self) -> pd.DataFrame:
-        """The predictions of gait speed alone, on the same folds."""
-        return self._read(FLOOR)
-
-    def _read(self, name: str) -> pd.DataFrame:
-        probabilities = {f"p_{label}": float for label in self.result["classes"]}
-        return read_csv(self.path / name).astype({"seed": int, **probabilities})
+        return self._stored.predictions
 
     @cached_property
     def _model(self) -> "SavedModel":
         from zoo.runs.saved_model import SavedModel  # imports torch
 
-        return SavedModel(self.path / MODEL, self._moved, self.result["precision"])
+        return SavedModel(self.path / MODEL, self._moved, self._stored.result.precision)
 
     @overload
     def predict(self, data: Mapping[Any, Mapping[Any, Any]]) -> dict[Any, dict[Any, int | str | None]]: ...

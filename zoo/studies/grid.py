@@ -1,21 +1,24 @@
-"""From the arguments of `zoo compare` to its cells. Nothing here imports torch."""
+"""From the arguments of `zoo compare` to its cells. A mistyped name is refused before torch is imported."""
 
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from zoo.config.compose import Config, members, resolve
+from zoo.config.compose import resolve
 from zoo.config.grammar import Settings, flatten, gather, is_path, parse_value, split
 from zoo.config.presets import rungs
+from zoo.config.schema import Config
+from zoo.config.sections import INPUT_ARGUMENTS
 from zoo.errors import ZooError
+from zoo.files.identity import identity
+from zoo.registry import ENCODERS, HEADS, STAGES
 
 # These concern the whole study, so each takes one value.
 STUDY_KEYS = ("out", "overwrite", "plugins", "logger", "launcher")
 # An argument under these goes only to the cells that take it, so `head=mlp,logistic head.C=2` works.
-CHOOSY_SECTIONS = ("head", "adapt", "decide", "captions", "pseudo_labels")
+CHOOSY_SECTIONS = ("encoder", "head", "adapt", "decide", "captions", "pseudo_labels")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
@@ -30,7 +33,7 @@ class Cell:
     @property
     def label(self) -> str:
         parts = [f"{key}={value}" for key, value in self.choices.items()] + [self.rung] * bool(self.rung)
-        return " ".join(map(str, parts)) or f"encoder={self.config['encoder']['name']}"
+        return " ".join(map(str, parts)) or f"encoder={self.config.encoder.name}"
 
 
 def cells_of(arguments: Iterable[str]) -> list[Cell]:
@@ -50,7 +53,7 @@ def cells_of(arguments: Iterable[str]) -> list[Cell]:
             cell = Cell(
                 cell.config, {key: value for key, value in choices.items() if _matters(key, settings)}
             )
-        cells.setdefault(json.dumps([cell.config, rung and cell.label], sort_keys=True), cell)
+        cells.setdefault(identity(cell.config, rung and cell.label), cell)
     return list(cells.values())
 
 
@@ -77,10 +80,23 @@ def _applicable(grid: list[Settings]) -> Iterator[Settings]:
         yield from grid
         return
     bare = [resolve({key: each[key] for key in each if key not in choosy}, is_rung=True) for each in grid]
-    taken = [{key for member in members(config) for key in flatten(member)} & choosy for config in bare]
+    taken = [{key for key in choosy if _takes(config, key)} for config in bare]
     taken_by_some = set().union(*taken)
     for settings, own in zip(grid, taken, strict=True):
         yield {key: value for key, value in settings.items() if key in own or key not in taken_by_some}
+
+
+def _takes(config: Config, key: str) -> bool:
+    """Constructors are asked, since their files in `configs/` need not list every argument."""
+    section, name, *rest = key.split(".")
+    members = config.each_member
+    if section == "encoder":
+        return name in INPUT_ARGUMENTS or any(ENCODERS.takes(each.encoder.name, name) for each in members)
+    if section == "head":
+        return any(HEADS.takes(each.head.name, name) for each in members)
+    if section == "decide" and rest:
+        return name in config.decide.stages and STAGES.takes(name, rest[0])
+    return any(key in flatten(each.model_dump()) for each in (config, *members))
 
 
 def _matters(key: str, settings: Settings) -> bool:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from zoo.config.compose import Config, members
+from zoo.config.schema import Config, Member
 from zoo.errors import ZooError
 from zoo.methods.assemble import create_probe
 from zoo.motion.walk import Walk
-from zoo.runs.workbench import Workbench, final_fold
+from zoo.runs.workbench import Workbench
 
 
-def frozen_members(config: Config) -> list[Config]:
-    return [member for member in members(config) if member["adapt"]["name"] == "frozen"]
+def frozen_members(config: Config) -> list[Member]:
+    return [member for member in config.each_member if member.adapt.name == "frozen"]
 
 
 def encode_shard(configs: Sequence[Config], shard: int, shards: int, with_final: bool) -> int:
@@ -24,10 +24,10 @@ def encode_shard(configs: Sequence[Config], shard: int, shards: int, with_final:
     for config in configs:
         with suppress(ZooError):  # its cell will meet the same error, and report it
             setting = bench.setting(config)
-            folds = [*setting.folds, final_fold(config, setting.data)] if with_final else setting.folds
+            folds = [*setting.folds, setting.data.final_fold()] if with_final else setting.folds
             tested = list(filter(is_own, setting.data.recordings.labelled))
-            for member in frozen_members(config):
-                probe = create_probe(member, setting.data)
+            for member in frozen_members(setting.config):
+                probe = create_probe(member, config, setting.data)
                 for frozen in probe.encode_training([tuple(fold.train) for fold in folds], is_own).values():
                     frozen.prepare(tested)
                 clips += probe.encoded_clips

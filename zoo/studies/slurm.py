@@ -5,67 +5,63 @@ import os
 import subprocess
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import submitit
 
-from zoo.config.compose import Config
 from zoo.config.plugins import import_plugins
-from zoo.errors import ZooError, require, warn, within
+from zoo.config.schema import Config
+from zoo.config.sections import Slurm
+from zoo.errors import ZooError, warn
 from zoo.files.console import progress, say
 from zoo.files.storage import cache_dir, write_json
-from zoo.runs.workbench import Workbench, fitting_key
+from zoo.runs.workbench import Workbench
+from zoo.studies.cells import run_cell
 from zoo.studies.shards import encode_shard, frozen_members
-from zoo.studies.study import run_cell
 
 POLL_SECONDS = 3
 
 
-def launch(configs: Sequence[Config], folder: Path, is_study: bool) -> dict[str, str]:
-    """Run each in its own `out`, with logs in `folder`. Gives the cause of each failure, by `out`."""
-    if not configs:
+def launch(
+    groups: Sequence[Sequence[Config]], settings: Slurm, folder: Path, is_study: bool
+) -> dict[str, str]:
+    """A job for each group that shares its fits, with logs in `folder`. Gives each failure, by `out`."""
+    if not groups:
         return {}
-    options, logs = configs[0]["launcher"], folder / "slurm"
-    run_array = partial(_run_array, _executor(options, logs), logs, configs[0]["plugins"])
-    sharing: dict[str, list[Config]] = {}
-    for config in configs:
-        sharing.setdefault(fitting_key(config), []).append(config)
-    if frozen := [group[0] for group in sharing.values() if frozen_members(group[0])]:
-        shards = options["shards"]
+    logs, shards = folder / "slurm", settings.shards
+    run_array = partial(_run_array, _executor(settings, logs), logs, groups[0][0].plugins)
+    if frozen := [group[0] for group in groups if frozen_members(group[0])]:
         tasks = [partial(encode_shard, frozen, shard, shards, not is_study) for shard in range(shards)]
         outcomes = run_array("Encoding", tasks)
         say(f"Encoded {sum(each for each in outcomes if isinstance(each, int))} clips in {shards} shards.")
         for cause in filter(lambda outcome: isinstance(outcome, str), outcomes):
             warn(f"{cause}; the cells will encode what it left")
-    outcomes = run_array("Fitting", [partial(_run_cells, group, is_study) for group in sharing.values()])
+    outcomes = run_array("Fitting", [partial(_run_cells, group, is_study) for group in groups])
     causes = {
-        config["out"]: outcome if isinstance(outcome, str) else outcome[config["out"]]
-        for group, outcome in zip(sharing.values(), outcomes, strict=True)
+        str(config.out): outcome if isinstance(outcome, str) else outcome[config.out]
+        for group, outcome in zip(groups, outcomes, strict=True)
         for config in group
     }
     return {out: cause for out, cause in causes.items() if cause}
 
 
-def _executor(options: Mapping[str, Any], logs: Path) -> submitit.AutoExecutor:
-    require("launcher.cluster", options["cluster"], ("slurm", "local"))
-    for key in ("shards", "at_once", "minutes", "cpus", "memory_gb"):
-        within(f"launcher.{key}", options[key], 1)
+def _executor(settings: Slurm, logs: Path) -> submitit.AutoExecutor:
     try:
-        executor = submitit.AutoExecutor(logs, cluster=options["cluster"])
+        executor = submitit.AutoExecutor(logs, cluster=settings.cluster)
     except RuntimeError as error:
         raise ZooError(f"launcher=slurm finds no Slurm here ({error}); try launcher.cluster=local") from error
     wanted = {
         "name": "zoo",
-        "timeout_min": options["minutes"],
-        "cpus_per_task": options["cpus"],
-        "gpus_per_node": options["gpus"],
-        "mem_gb": options["memory_gb"],
-        "slurm_partition": options["partition"],
-        "slurm_account": options["account"],
-        "slurm_array_parallelism": options["at_once"],
+        "timeout_min": settings.minutes,
+        "cpus_per_task": settings.cpus,
+        "gpus_per_node": settings.gpus,
+        "mem_gb": settings.memory_gb,
+        "slurm_partition": settings.partition,
+        "slurm_account": settings.account,
+        "slurm_array_parallelism": settings.at_once,
     }
     executor.update_parameters(**{key: value for key, value in wanted.items() if value})
     return executor
@@ -74,7 +70,7 @@ def _executor(options: Mapping[str, Any], logs: Path) -> submitit.AutoExecutor:
 def _run_array(
     executor: submitit.AutoExecutor,
     logs: Path,
-    plugins: list[str],
+    plugins: Sequence[str],
     title: str,
     tasks: Sequence[Callable[[], Any]],
 ) -> list[Any]:
@@ -113,7 +109,7 @@ def _unfinished(jobs: list[submitit.Job], cluster: str) -> list[submitit.Job]:
     return [job for job in jobs if queue.returncode or job.job_id in queue.stdout.split()]
 
 
-def _work(plugins: list[str], cache: Path, task: Callable[[], Any], outcome: Path) -> None:
+def _work(plugins: Sequence[str], cache: Path, task: Callable[[], Any], outcome: Path) -> None:
     os.environ["ZOO_CACHE"] = str(cache)
     import_plugins(plugins)
     write_json(outcome, task())
@@ -121,4 +117,4 @@ def _work(plugins: list[str], cache: Path, task: Callable[[], Any], outcome: Pat
 
 def _run_cells(configs: Sequence[Config], is_study: bool) -> dict[str, str | None]:
     bench = Workbench() if is_study else None
-    return {config["out"]: run_cell(config, bench) for config in configs}
+    return {str(config.out): run_cell(config, bench) for config in configs}

@@ -1,14 +1,15 @@
 """The comparison dashboard, as code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import wandb
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
+from zoo.config.sections import Wandb
 from zoo.errors import ZooError
-from zoo.runs.run import Run
+from zoo.runs.stored import StoredRun
 from zoo.tracking.figures import cohort_metric
 
 HEADLINE = ("macro_f1", "qwk", "worst_cohort_f1_present", "cohort_predictability")
@@ -35,12 +36,12 @@ def dashboard(entity: str, project: str, cohorts: Sequence[str]) -> workspaces.W
     )
 
 
-def publish(runs: Sequence[Run], options: Mapping[str, Any]) -> str:
+def publish(runs: Sequence[StoredRun], settings: Wandb) -> str:
     """Save it as a view of the W&B project, and give its address."""
-    cohorts = sorted({cohort for run in runs for cohort in run.result["cohorts"]})
+    cohorts = sorted({cohort for run in runs for cohort in run.result.cohorts})
     try:
-        entity = options["entity"] or wandb.Api().default_entity
-        return dashboard(str(entity), str(options["project"]), cohorts).save().url
+        entity = settings.entity or wandb.Api().default_entity
+        return dashboard(str(entity), settings.project, cohorts).save().url
     except Exception as error:
         raise ZooError(f"W&B did not take the dashboard ({error}); the report is written") from error
 

@@ -1,41 +1,57 @@
 """Sending a finished run to W&B, as one W&B run for each seed."""
 
-import hashlib
-import json
-from collections.abc import Mapping
 from typing import Any
 
+from zoo.config.sections import Logger, Wandb
 from zoo.errors import warn
-from zoo.runs.run import Run
+from zoo.files.identity import identity
+from zoo.runs.cautions import abridged, cautions
+from zoo.runs.stored import StoredRun
 from zoo.tracking import figures
 
+MOST_DELETED = 20
 
-def log_run(run: Run, options: Mapping[str, Any], group: str) -> bool:
-    """Whether all went well. `options` is the configuration's `logger`; its own group comes first."""
+
+def log_run(run: StoredRun, settings: Logger, group: str) -> bool:
+    """Whether all went well. The group of `settings` comes first."""
+    if settings.name != "wandb":
+        return True
     try:
-        for seed in run.result["seeds"] if options["name"] == "wandb" else []:
-            _log_seed(run, seed, options, str(options["group"] or group))
+        for seed in run.result.seeds:
+            _log_seed(run, seed, settings, settings.group or group)
     except Exception as error:
         warn(f"W&B failed ({error}). The run is saved; upload it with `zoo report {run.path} logger=wandb`")
         return False
     return True
 
 
-def _log_seed(run: Run, seed: int, options: Mapping[str, Any], group: str) -> None:
+def _started(content: list[Any], **options: Any) -> Any:
+    """The id comes from the content, so uploading twice makes no second run. A deleted run's id is barred."""
+    import wandb
+
+    for deleted in range(MOST_DELETED):
+        try:
+            return wandb.init(id=identity(*content, *range(deleted))[:16], resume="allow", **options)
+        except wandb.Error as error:
+            if "deleted" not in str(error).lower():
+                raise
+    return wandb.init(**options)
+
+
+def _log_seed(run: StoredRun, seed: int, settings: Wandb, group: str) -> None:
     import wandb
 
     config, scores = figures.flat_config(run, seed), figures.scores_of(run, seed)
-    identity = json.dumps([group, config, scores], sort_keys=True)  # uploading twice makes no second run
-    with wandb.init(
-        project=str(options["project"]),
-        entity=options["entity"],
+    with _started(
+        [group, config, scores],
+        project=settings.project,
+        entity=settings.entity,
         group=group,
         name=f"{run.path.name}-seed{seed}",
-        id=hashlib.sha256(identity.encode()).hexdigest()[:16],
-        resume="allow",
+        notes="\n".join(abridged(cautions(run.result, settings.walks))) or None,
         reinit="create_new",  # a run that the user has open stays as it is
         config=config,
-        tags=run.result["marks"],
+        tags=run.result.marks,
         dir=run.path,
         # The terminal may have shown people's names.
         settings=wandb.Settings(
@@ -47,7 +63,7 @@ def _log_seed(run: Run, seed: int, options: Mapping[str, Any], group: str) -> No
             for losses in figures.curves(run, seed):
                 tracked.log(losses)
         tables = figures.tables(run, scores)
-        if options["walks"]:
+        if settings.walks:
             tables["predictions"] = run.predictions[run.predictions["seed"] == seed]
         media: dict[str, Any] = {name: wandb.Table(dataframe=table) for name, table in tables.items()}
         fields = {name: name for name in tables["confusion"].columns}

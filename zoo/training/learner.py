@@ -8,13 +8,11 @@ from typing import Any
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, DistributedSampler
 
 from zoo.encoder import Encoder, pooled
-from zoo.encoding.data import Batch
+from zoo.encoding.data import MAIN, Batch
 from zoo.encoding.network import Network
 from zoo.errors import ZooError
-from zoo.training.examples import MAIN, Examples
 from zoo.training.objectives import Step
 
 
@@ -23,7 +21,6 @@ class Schedule:
     """AdamW along a cosine. `lr` is the encoder's, `decoder_lr` reconstruction's, `head_lr` for the rest."""
 
     epochs: int
-    batch_size: int
     lr: float
     head_lr: float
     decoder_lr: float
@@ -33,37 +30,24 @@ class Schedule:
 
 
 class Learner(LightningModule):
-    """Only the `objectives` that have one of the `weights` count. `curves` has each one's mean by epoch."""
+    """Only the `objectives` that have one of the `weights` count. `curves` has each one's mean by epoch.
+
+    `cohorts` (N,) numbers the cohort of each training walk.
+    """
 
     def __init__(
         self,
         network: Network,
         objectives: nn.ModuleDict,
         weights: Mapping[str, float],
-        examples: Examples,
+        cohorts: Tensor,
         schedule: Schedule,
     ) -> None:
         super().__init__()
         self.network, self.objectives, self.weights = network, objectives, weights
-        self.examples, self.schedule = examples, schedule
+        self.cohorts, self.schedule = cohorts, schedule
         self.curves: dict[str, list[float]] = {}
         self._losses: dict[str, list[Tensor]] = defaultdict(list)
-
-    def train_dataloader(self) -> DataLoader:
-        processes, rank = self.trainer.world_size, self.global_rank
-        sampler: Any = DistributedSampler(
-            self.examples, processes, rank, seed=self.schedule.seed, drop_last=True
-        )
-        if len(sampler) < 2:
-            raise ZooError(f"training needs two or more walks for each device, and has {len(self.examples)}")
-        return DataLoader(
-            self.examples,
-            min(self.schedule.batch_size, len(sampler)),
-            sampler=sampler,
-            drop_last=True,  # batch statistics and negatives mean little on a few leftover walks
-            collate_fn=self.examples.collate,
-            generator=torch.Generator(),  # or it would draw from the one that each epoch seeds
-        )
 
     def configure_optimizers(self) -> Any:
         rates = {"network.encoder.": self.schedule.lr, "objectives.reconstruction.": self.schedule.decoder_lr}
@@ -106,13 +90,14 @@ class Learner(LightningModule):
 
     def get_extra_state(self) -> dict[str, Any]:
         """This joins the state dict, so it outlives an interruption and returns from other processes."""
-        return {"curves": self.curves, "tallies": dict(self.network.head.named_buffers())}
+        head = self.network.head
+        return {"curves": self.curves, "tallies": {} if head is None else dict(head.named_buffers())}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         self.curves = state["curves"]
         for name, tally in state["tallies"].items():  # a tally may have grown since the head was built
             owner, _, leaf = name.rpartition(".")
-            setattr(self.network.head.get_submodule(owner), leaf, tally.to(self.device))
+            setattr(self.network.get_submodule("head").get_submodule(owner), leaf, tally.to(self.device))
 
     def _step(self, batches: dict[str, Batch]) -> Step:
         x, mask, _, label, walk = batches[MAIN]
@@ -124,7 +109,7 @@ class Learner(LightningModule):
             features = encoder(x, mask)
         return Step(
             *(x, mask, self.network.neck(features), tokens, label, walk),
-            cohort=self.examples.cohorts.to(walk.device)[walk],
+            cohort=self.cohorts.to(walk.device)[walk],
             companions={name: (batch.x, batch.mask) for name, batch in batches.items()},
             progress=self.global_step / self._steps,
         )

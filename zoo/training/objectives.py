@@ -38,6 +38,7 @@ class Classification(nn.Module):
     """The head's own loss."""
 
     def forward(self, network: Network, step: Step) -> Tensor:
+        assert network.head is not None
         known = step.label >= 0
         if not known.any():
             return step.embedding.sum() * 0

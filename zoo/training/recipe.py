@@ -1,4 +1,4 @@
-"""What an `adapt=` asks for: its network, its objectives and its inputs, or why it cannot be had."""
+"""What an `adapt=` asks for: its objectives and their inputs, or why they cannot be had."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -6,46 +6,48 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from zoo.config.compose import KEYWORDS, Config
+from zoo.config.sections import Part, Training
 from zoo.encoder import CAMERAS
-from zoo.encoding.data import Data, Feed
-from zoo.encoding.loading import bare_encoder
-from zoo.encoding.lora import add_adapters
-from zoo.encoding.network import Neck, Network
-from zoo.encoding.parts import create_encoder, create_head
-from zoo.encoding.statistics import InputStatistics, feed
-from zoo.errors import ZooError, require, within
-from zoo.methods.method import Job, numbered
+from zoo.encoding.data import MAIN, Batch, DataModule, Examples, Feed
+from zoo.encoding.loading import LoadedEncoder
+from zoo.encoding.network import create_network
+from zoo.encoding.zscore import ZScore
+from zoo.errors import ZooError
+from zoo.motion.people import numbered
 from zoo.motion.walk import Walk
 from zoo.training import objectives
-from zoo.training.examples import MAIN, Examples
-from zoo.training.merging import MERGES
+from zoo.training.learner import Learner, Schedule
 
-EXTRAS = ("reconstruction", "alignment", "reversal", "lifting", "contrast")
 SECOND_VIEW = "mirror crop:0.7"
 LIFTABLE = ("side_view", "side_motion", *CAMERAS)
 
 
 class Recipe:
-    def __init__(self, config: Config, data: Data) -> None:
-        self.config, self.data, self.options = config, data, config["adapt"]
-        self.from_scratch = self.options["name"] == "scratch"
-        self._check_settings()
-        self.encoder = create_encoder(config | {"weights": "random"} if self.from_scratch else config, data)
-        self.weights = {"classification": 1.0} | {
-            name: self.options[name] for name in EXTRAS if self.options[name]
+    """With no `head`, the encoder learns from the other objectives alone, and needs no label."""
+
+    def __init__(self, encoder: LoadedEncoder, adapt: Training, head: Part | None, data: DataModule) -> None:
+        self.encoder, self.adapt, self.head, self.data = encoder, adapt, head, data
+        weights = {
+            "classification": float(head is not None),
+            "reconstruction": adapt.reconstruction,
+            "alignment": adapt.alignment,
+            "reversal": adapt.reversal,
+            "lifting": adapt.lifting,
+            "contrast": adapt.contrast,
         }
-        self.uses_unlabelled = bool(self.options["lifting"] or self.options["contrast"])
+        self.weights = {name: weight for name, weight in weights.items() if weight}
+        if not self.weights:
+            raise ZooError("training without a head needs an objective, as in adapt.contrast=1")
         self._check_encoder()
 
-    def check(self, job: Job) -> None:
+    def check(self, train: Sequence[Walk], unlabelled: Sequence[Walk]) -> None:
         """Refuse a fold that has too few cohorts."""
-        seen = job.train + job.unlabelled * self.uses_unlabelled
+        seen = [*train, *unlabelled] if self.adapt.uses_unlabelled else train
         needs = {
-            "merge=none": job.train if self.options["merge"] != "none" else (),
-            "reversal=0": seen if self.options["reversal"] else (),
+            "merge=none": train if self.adapt.merge != "none" else (),
+            "reversal=0": seen if self.adapt.reversal else (),
         }
         for way_out, walks in needs.items():
             if len({walk.cohort for walk in walks}) == 1:
@@ -54,101 +56,71 @@ class Recipe:
                     f"only {walks[0].cohort}; choose another protocol=, or set adapt.{way_out}"
                 )
 
-    def network(self, width: int, to_train: bool) -> Network:
-        """For an encoder that gives `width` features. New layers draw from torch's generator."""
-        start, options = self.encoder.module, self.options
-        if self.from_scratch:
-            encoder = bare_encoder(self.encoder.name, self.encoder.arguments)
-            encoder.pool = start.pool
-        else:
-            unchanged = [] if to_train and not options["lora_rank"] else start.parameters()
-            encoder = copy.deepcopy(start, {id(parameter): parameter for parameter in unchanged})
-        if options["lora_rank"]:
-            add_adapters(
-                encoder,
-                self.encoder.name,
-                options["lora_layers"],
-                options["lora_rank"],
-                options["lora_alpha"],
-            )
-        neck, head = Neck(width, options["bottleneck"]), create_head(self.config)
-        head.build(neck.width, len(self.data.classes))
-        return Network(encoder, neck, head, pretrained=not self.from_scratch)
-
-    def examples(self, walks: Sequence[Walk], statistics: InputStatistics | None) -> Examples:
+    def examples(self, walks: Sequence[Walk], statistics: ZScore | None, seed: int) -> Examples:
         wanted = self.encoder.module.input
-        main = feed(self.data, wanted, statistics)
-        feeds: dict[str, Feed] = {MAIN: main}
-        if "contrast" in self.weights:
-            feeds["contrast"] = lambda walk, views: main(walk, [f"{view} {SECOND_VIEW}" for view in views])
-        if "lifting" in self.weights:
+        feeds = {MAIN: Feed(wanted, statistics)}
+        if self.adapt.contrast:
+            feeds["contrast"] = Feed(wanted, statistics, then=SECOND_VIEW)
+        if self.adapt.lifting:
             joints = replace(wanted, representation="root_centred", view="side", standardise=False)
-            feeds["lifting"] = feed(self.data, joints, None)
-        return Examples(self.data, feeds, walks)
+            feeds["lifting"] = Feed(joints)
+        return self.data.for_training(walks, feeds, self.adapt.batch_size, seed)
 
-    def objectives(
-        self, width: int, examples: Examples, captions: Sequence[str], text: np.ndarray
-    ) -> nn.ModuleDict:
-        """For embeddings of `width`. Alignment reads each training walk's caption and its `text` (N, W)."""
-        x, mask = self._sample(examples)
-        temperature = self.options["temperature"]
+    def learner(
+        self, walks: Sequence[Walk], examples: Examples, captions: Sequence[str], text: np.ndarray, seed: int
+    ) -> Learner:
+        """Untrained. Alignment reads each walk's caption and its `text` (N, W)."""
+        adapt, cohorts = self.adapt, torch.from_numpy(numbered(walk.cohort for walk in walks))
+        network = create_network(
+            self.encoder, adapt, self._width(examples.sample()), self.head, len(self.data.classes), True
+        )
+        width, clip = network.neck.width, examples.sample()
         makers: dict[str, Callable[[], nn.Module]] = {
             "classification": objectives.Classification,
             "reconstruction": lambda: objectives.Reconstruction(
-                width, examples.longest, x.numel() // mask.numel()
+                width, examples.longest, clip.x.numel() // clip.mask.numel()
             ),
             "alignment": lambda: objectives.Alignment(
-                width, torch.from_numpy(text), torch.from_numpy(numbered(captions)), temperature
+                width, torch.from_numpy(text), torch.from_numpy(numbered(captions)), adapt.temperature
             ),
-            "reversal": lambda: objectives.Reversal(width, int(examples.cohorts.max()) + 1),
-            "lifting": lambda: objectives.Lifting(self._token_width(x, mask)),
-            "contrast": lambda: objectives.Contrast(width, temperature),
+            "reversal": lambda: objectives.Reversal(width, int(cohorts.max()) + 1),
+            "lifting": lambda: objectives.Lifting(self._token_width(clip)),
+            "contrast": lambda: objectives.Contrast(width, adapt.temperature),
         }
-        return nn.ModuleDict({name: makers[name]() for name in self.weights})
+        losses = nn.ModuleDict({name: makers[name]() for name in self.weights})
+        schedule = Schedule(adapt.epochs, adapt.lr, adapt.head_lr, adapt.head_lr, adapt.weight_decay, seed)
+        return Learner(network, losses, self.weights, cohorts, schedule)
+
+    def expert(self, common: Learner) -> Learner:
+        """A copy that goes on more gently, within one cohort."""
+        rates = self.adapt.experts.model_dump(exclude={"batch_size"})
+        return Learner(
+            copy.deepcopy(common.network),
+            copy.deepcopy(common.objectives),
+            {name: weight for name, weight in self.weights.items() if name != "reversal"},
+            common.cohorts,
+            replace(common.schedule, **rates, freezes_neck=True),
+        )
 
     @torch.no_grad()
-    def width(self, examples: Examples) -> int:
-        """Of the encoder's features."""
-        return self.encoder.module(*self._sample(examples)).shape[1]
-
-    @staticmethod
-    def _sample(examples: Examples) -> tuple[Tensor, Tensor]:
-        batch = examples.collate([examples[0]])[MAIN]
-        return batch.x, batch.mask
+    def _width(self, clip: Batch) -> int:
+        return self.encoder.module(clip.x, clip.mask).shape[1]
 
     @torch.no_grad()
-    def _token_width(self, x: Tensor, mask: Tensor) -> int:
-        tokens = self.encoder.module.tokens(x, mask)
-        if tokens.shape[:3] != x.shape[:3]:
+    def _token_width(self, clip: Batch) -> int:
+        tokens = self.encoder.module.tokens(clip.x, clip.mask)
+        if tokens.shape[:3] != clip.x.shape[:3]:
             raise ZooError(
-                f"lifting needs a token for each frame and joint, {tuple(x.shape[1:3])}, "
+                f"lifting needs a token for each frame and joint, {tuple(clip.x.shape[1:3])}, "
                 f"but {self.encoder.name} gives {tuple(tokens.shape[1:3])}"
             )
         return tokens.shape[3]
 
-    def _check_settings(self) -> None:
-        options = self.options
-        require("adapt.merge", options["merge"], ("none", *MERGES))
-        least = {"epochs": 1, "batch_size": 2, "temperature": 1e-6}
-        for prefix, section in (("adapt", options), ("adapt.experts", options["experts"])):
-            for key, value in section.items():
-                if isinstance(value, int | float):
-                    within(f"{prefix}.{key}", value, least.get(key, 0))
-        if self.from_scratch and self.config["weights"] not in KEYWORDS["weights"]:
-            raise ZooError(f"adapt=scratch would ignore weights={self.config['weights']}; use adapt=finetune")
-        if self.from_scratch and options["lora_rank"]:
-            raise ZooError("adapt=scratch has no weights for adapt.lora_rank to keep; use adapt=lora")
-        if not create_head(self.config).is_differentiable:
-            raise ZooError(
-                f"head={self.config['head']['name']} is not fitted by gradients, so it cannot train with "
-                f"{self.config['encoder']['name']} under adapt={options['name']}; try head=linear_ce"
-            )
-
     def _check_encoder(self) -> None:
         name, module = self.encoder.name, self.encoder.module
         if not any(parameter.requires_grad for parameter in module.parameters()):
-            raise ZooError(f"{name} has no parameters for adapt={self.options['name']} to train")
-        if "lifting" in self.weights:
+            raise ZooError(f"{name} has no parameters for adapt={self.adapt.name} to train")
+        if self.adapt.lifting:
             if not module.has_tokens or module.input.representation not in LIFTABLE:
                 raise ZooError(
                     f"lifting needs an encoder of 2D joints with per-joint tokens, and {name} is not one"

@@ -5,10 +5,11 @@ import io
 import logging
 import signal
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
@@ -18,9 +19,12 @@ from pytorch_lightning.plugins import CheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 
+from zoo.config import sections
 from zoo.config.plugins import import_plugins
+from zoo.encoding.data import Examples
 from zoo.encoding.inference import choose_device
 from zoo.errors import ZooError, require
+from zoo.files.console import say
 from zoo.files.storage import atomic
 from zoo.training.learner import Learner
 
@@ -33,15 +37,16 @@ DEFAULTS = {
 _RESERVED = {"callbacks", "logger", "plugins", "enable_checkpointing", "use_distributed_sampler", "num_nodes"}
 
 
-def check_options(options: Mapping[str, Any]) -> None:
+def check_options(options: sections.Trainer) -> None:
     known = inspect.signature(Trainer).parameters.keys() - _RESERVED
-    for name in options:
+    for name in options.arguments:
         require("key", f"trainer.{name}", (f"trainer.{each}" for each in known))
 
 
 def train(
     learner: Learner,
-    options: Mapping[str, Any],
+    examples: Examples,
+    options: sections.Trainer,
     plugins: Sequence[str],
     checkpoint: Path,
     advance: Callable[[float], None],
@@ -50,10 +55,10 @@ def train(
     progress = _Progress(advance)
     on_interrupt = signal.getsignal(signal.SIGINT)
     with _hushed(), _determinism_restored(), torch.random.fork_rng(devices=[]):
-        settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options}
+        settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options.model_dump()}
         trainer = _trainer(settings, plugins, [progress, _EachEpoch(checkpoint)])
         try:
-            trainer.fit(learner, ckpt_path=checkpoint if checkpoint.is_file() else None)
+            trainer.fit(learner, datamodule=cast(Any, examples), ckpt_path=_usable(checkpoint))
         except SystemExit:  # Lightning's answer to Ctrl-C and SIGTERM; it would pass for success
             signal.signal(signal.SIGINT, on_interrupt)
             raise KeyboardInterrupt from None
@@ -66,6 +71,17 @@ def train(
             ) from error
     advance(max(0, learner.schedule.epochs - progress.epochs))
     learner.eval().zero_grad()
+
+
+def _usable(checkpoint: Path) -> Path | None:
+    """Torch's loader does not read the archive's checksums."""
+    if not checkpoint.is_file():
+        return None
+    with suppress(zipfile.BadZipFile, EOFError, OSError, ValueError), zipfile.ZipFile(checkpoint) as archive:
+        if archive.testzip() is None:
+            return checkpoint
+    say(f"{checkpoint} is damaged, so this training starts again.", style="yellow")
+    return None
 
 
 def _trainer(options: dict[str, Any], plugins: Sequence[str], callbacks: list[Callback]) -> Trainer:

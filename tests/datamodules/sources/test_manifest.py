@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.walkers import BODY, filmed, read_array, walker, write_table
-from zoo.datamodules.sources import manifest_table
 from zoo.datamodules.sources.choice import read_configured, read_source
 from zoo.datamodules.sources.manifest import read_manifest
-from zoo.datamodules.sources.manifest_table import read_table
+from zoo.datamodules.sources.manifest_table import read_rows
 from zoo.errors import ZooError, ZooWarning
+from zoo.files import tables
 
 TABLE = """path,cohort,subject,label,fps,skeleton,start,notes
 day 1/a.npy,Zürich,007,2,29.97,body25,5,fine
@@ -94,7 +94,7 @@ def test_another_encoding_is_named(read, encoding):
 def test_an_absent_or_huge_table(read, tmp_path, monkeypatch):
     with pytest.raises(ZooError, match=r"walks\.csv: cannot read the manifest \(No such file"):
         read_manifest(tmp_path, BODY)
-    monkeypatch.setattr(manifest_table, "MAX_TABLE_BYTES", 10)
+    monkeypatch.setattr(tables, "MAX_BYTES", 10)
     with pytest.raises(ZooError, match="larger than the limit"):
         read(TABLE)
 
@@ -162,7 +162,7 @@ def test_a_read_only_folder_with_an_odd_name_is_read_and_left_alone(tmp_path):
 def test_subjects_that_differ_only_in_case_are_pointed_out(tmp_path):
     write_table(tmp_path, [{"path": "a.npy", "subject": "p01"}, {"path": "b.npy", "subject": "P01"}])
     with pytest.warns(ZooWarning, match="'p01' and 'P01'"):
-        read_table(tmp_path / "walks.csv")
+        read_rows(tmp_path / "walks.csv")
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -179,4 +179,4 @@ def test_any_subject_comes_back_as_written(tmp_path_factory, subjects, columns, 
     writer.writerows({"path": f"{n}.npy", "subject": name, "site": name} for n, name in enumerate(subjects))
     table = tmp_path_factory.mktemp("table") / "walks.csv"
     table.write_bytes(text.getvalue().encode())
-    assert [row.subject for row in read_table(table)] == subjects
+    assert [row.subject for row in read_rows(table)] == subjects

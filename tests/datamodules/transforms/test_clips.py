@@ -10,14 +10,13 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from zoo.config.compose import resolve
-from zoo.datamodules.batches import ClipDataset, collate
+from zoo.datamodules.batches import collate, items_of
 from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.datamodules.transforms.motion import Motion
 from zoo.encoder import Input
-from zoo.encoding.data import create_data
+from zoo.encoding.data import ORIGINAL, Feed, create_data
 from zoo.errors import ZooError
 from zoo.motion.body import BuiltinBody
-from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -75,8 +74,8 @@ def test_a_rate_off_by_rounding_loses_no_frame(data):
 
 @pytest.mark.parametrize(("fps", "stride"), [(10, 1), (25, 1), (50, 2), (100, 3), (150, 5)])
 def test_striding_keeps_every_sth_frame(fps, stride):
-    (clips,) = configured(resample="stride").clips(walk_of(numbered(40), fps), WORLD)
-    np.testing.assert_allclose(clips.x[0, :, 0, 2], np.arange(0, 40, stride), atol=1e-5)
+    (clips,) = configured(resample="stride").clips(walk_of(numbered(40), fps), replace(WORLD, frames=40))
+    np.testing.assert_allclose(clips.x[clips.mask][:, 0, 2], np.arange(0, 40, stride), atol=1e-5)
 
 
 def test_an_encoder_may_keep_the_recordings_rate(data):
@@ -160,7 +159,7 @@ def test_the_swapped_order_exchanges_joints_and_no_coordinates(data, wanted):
 
 def test_a_batch_says_whose_each_clip_is(data):
     walks = [walk_of(numbered(170), label="2"), walk_of(numbered(40))]
-    dataset = ClipDataset(walks, Classes(), lambda walk: data.clips(walk, Input(), ("original", "mirror")))
+    dataset = items_of(data, walks, Feed(Input()), ("original", "mirror"))
     batch = collate([dataset[3], dataset[0], dataset[1]])
     assert len(dataset) == 4
     assert batch.owner.tolist() == [0, 1, 1, 2, 2]
@@ -170,7 +169,7 @@ def test_a_batch_says_whose_each_clip_is(data):
 
 def test_whole_walks_are_padded_and_masked(data):
     walks = [walk_of(numbered(n_frames)) for n_frames in (5, 8)]
-    batch = collate(list(ClipDataset(walks, Classes(), lambda walk: data.clips(walk, WORLD))))
+    batch = collate(items_of(data, walks, Feed(WORLD), ORIGINAL))
     assert (batch.x.shape, batch.x.dtype) == ((2, 8, 17, 3), torch.float32)
     assert batch.mask.sum(1).tolist() == [5, 8]
     assert not batch.x[~batch.mask].any()

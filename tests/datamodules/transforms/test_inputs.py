@@ -14,7 +14,8 @@ from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.datamodules.transforms.humanml3d import humanml3d_features
 from zoo.encoder import FRAME_SHAPES, Input
 from zoo.encoding.data import create_data
-from zoo.errors import ZooError
+from zoo.errors import ZooError, ZooWarning
+from zoo.methods.assemble import create_probe
 from zoo.motion.skeletons import SKELETONS
 from zoo.motion.walk import Walk
 
@@ -107,3 +108,19 @@ def test_input_is_standardised_by_the_training_fold_alone():
     np.testing.assert_allclose(train.x[train.mask].std(0), 1, atol=1e-3)
     assert test.x[test.mask].mean(0).abs().max() > 0.1
     assert not train.x[~train.mask].any()
+
+
+def test_a_fit_standardises_each_fold_by_its_own_training_walks():
+    config = resolve({"encoder": "potr", "head": "logistic", "data.walks": 20, "data.max_clips": 1})
+    data = create_data(config)
+    data.setup()
+    probe, folds = create_probe(config, config, data), [tuple(fold.train) for fold in data.folds()]
+    for train, features in probe.encode_training(folds, is_wanted=lambda _: False).items():
+        clips = [data.clips(walk, probe.encoder.module.input)[0] for walk in train]
+        frames = np.concatenate([x[mask] for x, mask in clips])
+        np.testing.assert_allclose(features.feed.statistics.mean, frames.mean(0, dtype=float), atol=1e-6)
+
+
+def test_an_order_that_cannot_be_swapped_is_a_warning():
+    with pytest.warns(ZooWarning, match="does nothing for humanml3d"):
+        DATA.check([simulated()], Input("humanml3d", joint_order="swapped"), "momask")

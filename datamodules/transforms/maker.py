@@ -1,0 +1,66 @@
+"""From a walk to the clips that an encoder declares."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from zoo.config.sections import Data
+from zoo.encoder import Input
+from zoo.encoding.data import Clips
+from zoo.motion.body import Body
+from zoo.motion.walk import Walk
+
+from .augment import augmented
+from .clips import capped
+from .motion import Motion
+from .representations import REPRESENTATIONS
+
+KEPT_BYTES = 2**28
+
+
+class ClipMaker:
+    """Every fold and seed asks for the same clips, so the first `KEPT_BYTES` of them are kept."""
+
+    def __init__(self, settings: Data, body: Body) -> None:
+        self.settings, self.body = settings, body
+        self._kept: dict[tuple[str, Input, tuple[str, ...]], list[Clips]] = {}
+        self._bytes = 0
+
+    def __call__(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
+        """Those of `views` that this walk allows."""
+        key = walk.digest, wanted, tuple(views)
+        if key in self._kept:
+            return self._kept[key]
+        made = self._make(walk, wanted, views)
+        self._bytes += sum(clips.x.nbytes for clips in made)
+        if self._bytes <= KEPT_BYTES:
+            self._kept[key] = made
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ClipMaker, (self.settings, self.body)  # another process need not be sent what was kept
+
+    def _make(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
+        representation = REPRESENTATIONS[wanted.representation]
+        motion = Motion.of(walk, self.body, representation.skeleton)
+        if representation.needs == "SMPL" and walk.pose is not None:
+            motion = motion.with_rotations(walk.pose)
+        motion = self._at_rate(motion, wanted)
+        if self.settings.place:
+            motion = motion.placed()
+        motions = (augmented(motion, view, walk.digest) for view in views)
+        made = (representation.make(view, wanted) for view in motions if view is not None)
+        kept = (capped(clips, self.settings.max_clips) for clips in made)
+        return [Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)) for x, mask in kept]
+
+    def _at_rate(self, motion: Motion, wanted: Input) -> Motion:
+        """Striding only comes near a rate, so a whole walk, from which things are measured, is spared it."""
+        if wanted.fps is None:
+            return motion
+        if self.settings.resample == "stride_as_0.1":
+            return replace(motion.strided(wanted.fps), fps=wanted.fps)
+        if self.settings.resample == "stride" and wanted.frames is not None:
+            return motion.strided(wanted.fps)
+        return motion.resampled(wanted.fps)

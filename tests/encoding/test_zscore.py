@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.preprocessing import StandardScaler
+
+from zoo.encoding.network import Neck
+from zoo.encoding.zscore import ZScore
+
+ROWS = np.random.default_rng(0).normal([5, 0, -300], [2, 0.01, 40], (50, 3)).astype(np.float32)
+
+
+def test_it_is_scikit_learns():
+    np.testing.assert_allclose(
+        ZScore.of_features(ROWS).scores(ROWS + 1), StandardScaler().fit(ROWS).transform(ROWS + 1), rtol=1e-3
+    )
+
+
+@pytest.mark.parametrize("constant", [0, 0.1, 1234.5])
+def test_a_feature_that_never_varied_scores_nothing(constant):
+    train = np.column_stack([ROWS, np.full(50, constant, np.float32)])
+    (neck := Neck(4, 0)).calibrate(torch.from_numpy(train))
+    saved = ZScore.of_arrays(
+        train.mean(0), train.std(0, dtype=float).astype("f") + 1e-6
+    )  # as format 1 may be
+    new = train + np.float32(3)
+    for scores in (
+        ZScore.of_features(train).scores(new),
+        saved.ignoring_constants().scores(new),
+        neck(torch.from_numpy(new)).numpy(),
+    ):
+        assert not scores[:, 3].any() and scores[:, :3].all()

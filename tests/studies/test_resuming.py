@@ -1,0 +1,137 @@
+"""A study that is run again redoes what has changed, and nothing else."""
+
+import pandas as pd
+import pytest
+
+from tests.tiny import write_head
+from zoo.cli.main import main
+from zoo.config.compose import resolve
+from zoo.datamodules.sources.demo import read_demo
+from zoo.methods.work import run_identity
+from zoo.runs.workbench import Workbench
+
+pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+BRIEF = ["protocol=kfold", "protocol.k=2", "adapt.epochs=1"]
+STAGE = """
+import numpy as np, zoo
+from .grade import GRADE
+
+@zoo.register_stage
+class Fixed(zoo.Stage):
+    scope = "per walk"
+    def posteriors(self, posteriors, walks): return np.eye(4)[[GRADE] * len(posteriors)]
+"""
+
+
+@pytest.fixture
+def compare(tmp_path):
+    """Gives the leaderboard's runs."""
+
+    def run(*settings):
+        assert main(["compare", "data.walks=20", *settings, f"out={tmp_path / 'study'}"]) == 0
+        return pd.read_csv(tmp_path / "study" / "leaderboard.csv").dropna(subset="run")
+
+    return run
+
+
+def assert_follows(compare, write, settings, study):
+    """The cell is another after an edit, is kept without one, and comes back when the edit is undone."""
+    cells = []
+    for version in (0, 0, 1, 0):
+        write(version)
+        (cell,) = compare(*settings).run
+        cells.append((cell, (study / cell / "result.json").stat().st_mtime_ns))
+    assert cells[0] == cells[1] == cells[3] and cells[2][0] != cells[0][0]
+    assert main(["report", str(study)]) == 0
+    assert pd.read_csv(study / "leaderboard.csv").run.dropna().tolist() == [cells[0][0]]
+    before, after = (pd.read_csv(study / cell / "predictions.csv") for cell, _ in cells[1:3])
+    assert not before.equals(after)
+
+
+def test_an_edited_file_of_pseudo_labels(compare, tmp_path):
+    walks = [walk.key for walk in read_demo(20).walks if walk.label is None]
+
+    def write(version):
+        table = pd.DataFrame(walks, columns=["cohort", "subject", "walk"]).assign(label=3 * version)
+        table.to_csv(tmp_path / "labels.csv", index=False)
+
+    settings = [
+        "encoder=tiny",
+        "adapt=finetune",
+        "pseudo_labels=csv",
+        f"pseudo_labels.path={tmp_path}/labels.csv",
+    ]
+    assert_follows(compare, write, settings + BRIEF, tmp_path / "study")
+
+
+def test_an_edited_head(compare, tmp_path):
+    settings = ["encoder=tiny", "head=published", f"head.path={tmp_path / 'head.npz'}"]
+    assert_follows(
+        compare, lambda version: write_head(tmp_path / "head.npz", version), settings, tmp_path / "study"
+    )
+
+
+def test_an_edit_to_a_plugins_neighbour(compare, plugin, tmp_path):
+    def write(version):
+        (tmp_path / "grade.py").write_text(f"GRADE = {version}")
+
+    assert_follows(compare, write, ["encoder=gait_speed", "decide=fixed", plugin(STAGE)], tmp_path / "study")
+
+
+def test_edited_captions(compare, tmp_path, stand_in_embedder):
+    path, written = tmp_path / "captions.csv", []
+
+    def write(version):
+        if path.exists():
+            written.append(pd.read_csv(path))
+            written[0].replace({"caption": {"left": "port" if version else "left"}}, regex=True).to_csv(
+                path, index=False
+            )
+
+    settings = ["encoder=bigru_text", "encoder.hidden=4", "adapt.reconstruction=0", f"captions.path={path}"]
+    assert_follows(compare, write, settings + BRIEF, tmp_path / "study")
+
+
+def test_other_official_folds_are_other_work():
+    def identity(step):
+        setting = Workbench().setting(resolve({"encoder": "spd", "protocol": "kfold", "data.walks": 40}))
+        data = setting.data
+        for cohort in {walk.cohort for walk in data.recordings.labelled}:
+            people = sorted({walk.subject for walk in data.recordings.walks if walk.cohort == cohort})[::step]
+            data.recordings.official_folds[cohort] = [set(people[:1]), set(people[1:])]
+        return run_identity(setting.config, data, data.folds())
+
+    assert identity(1) == identity(1) != identity(-1)
+
+
+def test_a_second_grid_joins_the_first_whose_stale_cell_is_marked(compare, tmp_path):
+    write_head(tmp_path / "head.npz", 0)
+    compare("encoder=tiny", "head=published", f"head.path={tmp_path / 'head.npz'}")
+    write_head(tmp_path / "head.npz", 1)
+    board = compare("encoder=spd").set_index("entry")
+    assert board.warnings.fillna("").str.startswith("out of date: head.npz").to_dict() == {
+        "tiny": True,
+        "spd": False,
+    }
+
+
+def test_a_damaged_cell_is_run_again(compare, tmp_path):
+    (cell,) = compare("encoder=spd").run
+    whole = (file := tmp_path / "study" / cell / "predictions.csv").read_bytes()
+    file.write_bytes(whole[:500])
+    assert compare("encoder=spd").run.tolist() == [cell] and file.read_bytes() == whole
+
+
+def test_a_second_ladder_joins_the_first(compare, tmp_path):
+    for encoder in ("gait_speed", "spd", "gait_speed"):
+        compare("experiment=mocha_ladder", f"encoder={encoder}", "head.epochs=2")
+    ladders = pd.read_csv(tmp_path / "study" / "ladder.csv").settings.str.partition("-")[0]
+    assert ladders.value_counts().to_dict() == {"gait_speed": 5, "spd": 5}
+
+
+@pytest.mark.parametrize("name", ["report.html", "leaderboard.csv", "leaderboard.md", "ladder.csv"])
+def test_a_users_file_is_spared_before_any_work(name, tmp_path, capsys):
+    (tmp_path / name).write_text("mine")
+    assert main(["compare", "experiment=mocha_ladder", f"out={tmp_path}"]) == 2
+    assert f"{name} was not written by gait-zoo" in capsys.readouterr().err
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]

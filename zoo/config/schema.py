@@ -1,0 +1,88 @@
+"""A whole configuration, as one frozen object."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from zoo.config import sections
+from zoo.config.sections import Part, Section
+from zoo.config.values import Count, Whole
+
+WEIGHT_KEYWORDS = ("auto", "released", "random")
+INCIDENTAL = {"experiment", "plugins", "logger", "launcher", "out", "overwrite"}
+"""The keys that say how a run was asked for and where it goes. They change no result."""
+
+
+class Member(Section):
+    """One encoder and its head: what the members of an ensemble may differ in."""
+
+    encoder: Part
+    weights: str
+    pool: str
+    head: Part
+    adapt: sections.Adapt
+
+
+class Config(Member):
+    """For an ensemble, `members` has one for each encoder and view. Read `each_member`, which serves both."""
+
+    members: tuple[Member, ...] = ()
+    data: sections.Data
+    body: str
+    augment: str
+    precision: Literal["auto", "float32"]
+    ensemble: sections.Ensemble
+    decide: sections.Decide
+    protocol: sections.Protocol
+    seeds: Count
+    seed: Whole
+    trainer: sections.Trainer
+    captions: sections.Captions
+    pseudo_labels: sections.PseudoLabels
+    experiment: str | None
+    plugins: tuple[str, ...]
+    out: str | None
+    overwrite: bool
+    logger: sections.Logger
+    launcher: sections.Launcher
+
+    @model_validator(mode="after")
+    def _ensembles_have_members(self) -> Self:
+        if "+" in self.encoder.name and not self.members:
+            raise ValueError("an ensemble has no members")
+        return self
+
+    @property
+    def each_member(self) -> tuple[Member, ...]:
+        return self.members or (Member(**{key: getattr(self, key) for key in Member.model_fields}),)
+
+    def with_members(self, members: Sequence[Member]) -> Self:
+        return self.replace(members=tuple(members)) if self.members else self.replace(**dict(members[0]))
+
+    @property
+    def trainings(self) -> list[sections.Training]:
+        """Of the members that are not frozen."""
+        return [each.adapt for each in self.each_member if isinstance(each.adapt, sections.Training)]
+
+    @property
+    def uses_captions(self) -> bool:
+        return any(adapt.alignment for adapt in self.trainings)
+
+    @property
+    def each_seed(self) -> range:
+        return range(self.seed, self.seed + self.seeds)
+
+    def plain(self, *left_out: str) -> dict[str, Any]:
+        """As `config.yaml` holds it."""
+        return self.model_dump(mode="json", exclude={*left_out, *["members"] * (not self.members)})
+
+    @property
+    def of_result(self) -> dict[str, Any]:
+        """The settings that shape the result."""
+        return self.plain(*INCIDENTAL)
+
+    @property
+    def of_fitting(self) -> dict[str, Any]:
+        """Those that shape the models. Runs that agree in them can share their fits."""
+        return self.plain(*INCIDENTAL, "decide")

@@ -1,0 +1,65 @@
+"""The one z-score: of features before a head, and of an encoder's input."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+PADDING = 1e-6  # the winner adds it to every feature's deviation
+ROUNDING = 1e-6  # a feature that varies by a smaller share of its size is constant
+LEAST_INPUT_DEVIATION = 1e-4  # CARE-PD leaves an input channel that varies less unscaled
+
+
+@dataclass(frozen=True, eq=False)
+class ZScore:
+    """`mean` and `std` have the shape of one row. Where `std` is infinite, every value scores 0."""
+
+    mean: Tensor
+    std: Tensor
+
+    @classmethod
+    def of_features(cls, rows: np.ndarray) -> Self:
+        """From (N, D), in their own precision."""
+        mean, std = rows.mean(0, dtype=np.float64), rows.std(0, dtype=np.float64) + PADDING
+        return cls.of_arrays(mean.astype(rows.dtype), std.astype(rows.dtype)).ignoring_constants()
+
+    @classmethod
+    def of_frames(cls, walks: Iterable[np.ndarray]) -> Self:
+        """From each walk's valid frames (T, ...), which need not fit in memory together."""
+        count, total, squares = 0, np.zeros(()), np.zeros(())
+        for frames in (walk.astype(np.float64) for walk in walks):
+            count, total, squares = count + len(frames), total + frames.sum(0), squares + (frames**2).sum(0)
+        mean = total / count
+        std = np.sqrt(np.maximum(squares / count - mean**2, 0))
+        std[std < LEAST_INPUT_DEVIATION] = 1
+        return cls.of_arrays(mean.astype(np.float32), std.astype(np.float32))
+
+    @classmethod
+    def of_arrays(cls, mean: np.ndarray, std: np.ndarray) -> Self:
+        return cls(torch.tensor(mean), torch.tensor(std))
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Tensor], prefix: str = "") -> Self | None:
+        return cls(state[f"{prefix}mean"], state[f"{prefix}std"]) if f"{prefix}mean" in state else None
+
+    def state(self, prefix: str = "") -> dict[str, Tensor]:
+        return {f"{prefix}mean": self.mean, f"{prefix}std": self.std}
+
+    def ignoring_constants(self, deviation: Tensor | None = None) -> Self:
+        """Nothing was learned of a feature that never varied, and any other value would score millions.
+
+        `deviation` is the true one, by default `std` less its padding.
+        """
+        deviation = self.std - PADDING if deviation is None else deviation
+        size = self.mean.abs().maximum(deviation.max().clamp(PADDING, 1))
+        return replace(self, std=self.std.masked_fill(deviation <= ROUNDING * size, torch.inf))
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return (values - self.mean).div_(self.std)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """The same for an array."""
+        return self(torch.from_numpy(np.require(values, requirements=["C", "W"]))).numpy()

@@ -1,0 +1,47 @@
+"""Downloading all that a configuration would, ahead of a job that has no network."""
+
+import pkgutil
+
+from zoo.config import sections
+from zoo.config.presets import read_yaml
+from zoo.config.schema import Config, Member
+from zoo.encoding.loading import load_encoder
+from zoo.encoding.parts import create_head, is_from_scratch
+from zoo.files.download import fetch
+from zoo.language.embedder import Embedder
+from zoo.language.local_model import LocalModel
+from zoo.motion.exact_body import H36M_REGRESSOR
+
+
+def fetch_for(config: Config) -> None:
+    if config.data.name == "carepd" and config.data.path is None:
+        fetch_carepd()
+    if config.body != "builtin":
+        fetch_regressor()
+    for member in config.each_member:
+        _fetch_weights(member)
+        create_head(member.head)
+    if config.uses_captions:
+        Embedder(config.captions.embedder).load()
+        if isinstance(config.captions, sections.LocalModel):
+            LocalModel("captions", config.captions).fetch()
+    if isinstance(config.pseudo_labels, sections.LocalModel):
+        LocalModel("pseudo_labels", config.pseudo_labels).fetch()
+
+
+def fetch_carepd() -> None:
+    pkgutil.resolve_name(read_yaml("datamodule")["fetch_carepd"])()
+
+
+def fetch_regressor() -> None:
+    fetch(H36M_REGRESSOR)
+
+
+def _fetch_weights(member: Member) -> None:
+    if is_from_scratch(member) or member.weights == "random":
+        return
+    card = load_encoder(
+        member.encoder.name, member.encoder.arguments, member.weights, member.pool
+    ).module.card
+    for file in card.statistics or () if card else ():
+        fetch(file)

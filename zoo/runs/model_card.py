@@ -1,0 +1,68 @@
+"""The content of `model.json`: all that a saved model depends on, by name and digest."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from zoo.config.compose import KEYWORDS
+from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
+from zoo.config.sections import Trainer
+from zoo.errors import ZooError
+from zoo.files.records import Record
+from zoo.runs.formats import Versioned
+
+
+class Named(Record):
+    name: str
+    digest: str
+
+
+class Weights(Named):
+    weights: str
+
+
+class Plugin(Named):
+    """`digest` is of its source files. `fingerprint` also covers its helpers, state and libraries."""
+
+    kind: Literal["encoder", "head", "stage"]
+    fingerprint: str | None = None
+
+
+class ModelCard(Versioned):
+    config: Config
+    classes: tuple[str, ...]
+    encoders: list[Weights]
+    body: Named
+    plugins: list[Plugin]
+    kinds: list[str]
+    walks: list[str]
+    true_rates: bool = False
+    """Without it, the model was fitted on strided walks that were taken to be at the encoder's own rate."""
+
+    @property
+    def has_false_rates(self) -> bool:
+        return self.config.data.resample == "stride" and not self.true_rates
+
+    def config_here(self, moved: Mapping[str, str]) -> Config:
+        """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""
+        saved = self.config
+
+        def relocated(member: Member) -> Member:
+            # In an ensemble, plain weights= moves only what was a file.
+            takes_plain = not saved.members or member.weights not in WEIGHT_KEYWORDS
+            weights = moved.get("weights", member.weights) if takes_plain else member.weights
+            own = moved.get(f"weights.{member.encoder.name}", weights)
+            return member.replace(weights=_found("weights", own))
+
+        return saved.with_members([relocated(member) for member in saved.each_member]).replace(
+            body=_found("body", moved.get("body", saved.body)),
+            data=saved.data.replace(resample="stride_as_0.1") if self.has_false_rates else saved.data,
+            trainer=Trainer(accelerator="auto"),
+            plugins=(),
+        )
+
+
+def _found(key: str, value: str) -> str:
+    if value not in KEYWORDS[key] and not Path(value).expanduser().is_file():
+        raise ZooError(f"the model needs the file {value}; say where it is with {key}=PATH")
+    return value

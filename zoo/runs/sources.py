@@ -1,0 +1,41 @@
+"""The files that a run was made from, to tell later that it is out of date."""
+
+import itertools
+from pathlib import Path
+from typing import Self
+
+from zoo.encoding.source import source_digest
+from zoo.files.identity import identity
+from zoo.files.records import Record
+from zoo.language.caption_file import read_captions
+
+
+class Source(Record):
+    """Later runs add to a file of captions, so only as many count as there were: the first `captions`."""
+
+    path: str
+    digest: str
+    captions: int | None = None
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(path=str(path), digest=source_digest(path, path.stem))
+
+    @classmethod
+    def of_captions(cls, path: Path, most: int | None = None) -> Self:
+        first = dict(itertools.islice(read_captions(path).items(), most))
+        return cls(path=str(path), digest=identity(first), captions=len(first))
+
+    @property
+    def has_changed(self) -> bool:
+        """A file that is not here tells nothing: the run may come from another machine."""
+        path = Path(self.path)
+        try:
+            if not path.is_file():
+                return False
+            now = self.of(path) if self.captions is None else self.of_captions(path, self.captions)
+        except OSError:
+            return False
+        except (SyntaxError, ValueError):
+            return True
+        return now.digest != self.digest
