@@ -104,7 +104,7 @@ def test_an_interruption_at_any_step_of_overwriting_leaves_one_run_whole(tmp_pat
                 folder.publish(config)
         run = zoo.load(folder.path)
         seen.add(protocol := run.result["protocol"])
-        for file in (tmp_path / protocol).rglob("*.*"):
+        for file in (tmp_path / protocol).rglob("[!.]*.*"):
             assert (folder.path / file.relative_to(tmp_path / protocol)).read_bytes() == file.read_bytes()
         if next(steps) <= fatal:
             break

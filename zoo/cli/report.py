@@ -42,8 +42,8 @@ def run(arguments: list[str]) -> int:
     runs, faults = runs_among(found)
     if faults:
         raise faults[0]
-    named = [each for each in runs if each.path in folders]
-    runs = named + current([each for each in runs if each not in named])
+    kept = current([each for each in runs if each.path not in folders])
+    runs = [each for each in runs if each in kept or each.path in folders]
     out = Path(settings["out"] or os.path.commonpath(folders)).expanduser().absolute()
     write_report(runs, out, results, settings["walks"])
     uploaded = settings["logger"] == "none" or all(log_run(each, wandb, group=out.name) for each in runs)

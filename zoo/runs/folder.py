@@ -59,7 +59,7 @@ class RunFolder:
             if self._moving.is_dir():
                 for new in filter(Path.exists, (self._moving / name for name in CONTENTS)):
                     new.replace(self.path / new.name)
-                self._moving.rmdir()
+                shutil.rmtree(self._moving)
                 shutil.rmtree(self.unfinished, ignore_errors=True)
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.walkers import BODY, filmed, read_array, walker, write_table
+from zoo.config.compose import resolve
 from zoo.datamodules.sources.choice import read_configured, read_source
 from zoo.datamodules.sources.manifest import read_manifest
 from zoo.datamodules.sources.manifest_table import read_rows
@@ -135,15 +136,19 @@ def clinic(folder, **speeds):
     return folder
 
 
+def joined(path, extra):
+    return resolve({"data": "manifest", "data.path": path, "data.extra": extra}).data
+
+
 def test_extra_cohorts_join_under_names_of_their_own(tmp_path):
-    data = {"name": "manifest", "path": clinic(tmp_path / "A", ann=1), "extra": clinic(tmp_path / "B", ann=2)}
+    data = joined(clinic(tmp_path / "A", ann=1), clinic(tmp_path / "B", ann=2))
     assert [walk.person for walk in read_configured(data, BODY).walks] == [("A", "ann"), ("B", "ann")]
     with pytest.raises(ZooError, match="the cohort 'A' is already in the data"):
-        read_configured(data | {"extra": data["path"]}, BODY)
+        read_configured(data.replace(extra=data.path), BODY)
 
 
 def test_one_recording_under_two_people_names_both(tmp_path):
-    data = {"name": "manifest", "path": clinic(tmp_path / "A", ann=1), "extra": clinic(tmp_path / "B", bob=1)}
+    data = joined(clinic(tmp_path / "A", ann=1), clinic(tmp_path / "B", bob=1))
     with pytest.warns(ZooWarning, match="different people: A/ann/ann and B/bob/bob"):
         read_configured(data, BODY)
 
