@@ -18,6 +18,23 @@ data:
   min_train_frames: 0 # shorter walks are tested, but not trained on
   resample: interpolate # or stride: keep every s-th frame
   place: true # turn each walk to +z and start it at the origin
+  # A manifest's columns, for the rows and files that lack them.
+  subject: null
+  skeleton: null
+  fps: null
+  cohort: null
+  walk: null
+  visit: null
+  label: null
+  start: null
+  end: null
+  up: null
+  units: null
+  width: null
+  height: null
+  view: null
+  person: null
+  stature: null
 body: builtin
 augment: none
 

@@ -11,19 +11,21 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from zoo.config.schema import Config
-from zoo.config.sections import Data, Protocol
-from zoo.encoder import Input
+from zoo.config.sections import Columns, Data, Protocol
+from zoo.encoder import MEASURES, Input
 from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoding.zscore import ZScore
 from zoo.errors import ZooError, require, warn
 from zoo.evaluation import protocols
 from zoo.motion.classes import Classes
 from zoo.motion.exact_body import load_body
+from zoo.motion.measures import Gait
 from zoo.motion.walk import Fold, Recordings, Walk
 
 from .sources.choice import read_configured, read_source
 from .transforms.augment import AUGMENTATIONS
 from .transforms.maker import ClipMaker
+from .transforms.measuring import gait_of
 from .transforms.representations import REPRESENTATIONS
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class GaitDataModule:
         self.settings, self.views, self._splitting = settings, AUGMENTATIONS[augment], protocol
         self.body = load_body(body)
         self.recordings, self.classes = Recordings(), Classes()
+        self.format_1 = False
         self._make = ClipMaker(settings, self.body)
 
     def setup(self, stage: str | None = None) -> None:
@@ -50,8 +53,13 @@ class GaitDataModule:
         if any("turn" in view for view in self.views) and not all(walk.is_3d for walk in walks):
             warn("2D walks cannot be turned, so their turned views are left out")
 
-    def read(self, source: Source) -> Recordings:
-        return read_source(source, self.body)
+    def read(self, source: Source, defaults: Columns) -> Recordings:
+        return read_source(source, self.body, defaults, self.format_1)
+
+    def gait(self, walk: Walk) -> Gait:
+        gait = gait_of(walk, self.body)
+        assert gait is not None
+        return gait
 
     def sharing_walks(self, config: Config) -> Self:
         other = copy.copy(self)
@@ -80,18 +88,35 @@ class GaitDataModule:
         return protocols.without_short_training(fold, self.settings.min_train_frames)
 
     def needs(self, wanted: Input) -> str:
+        if wanted.representation == MEASURES:
+            return "2D"
         return REPRESENTATIONS[wanted.representation].needs if wanted.view == "side" else "3D"
 
+    def fault(self, walk: Walk, wanted: Input, encoder: str) -> str | None:
+        needs, name = self.needs(wanted), "/".join(walk.key)
+        if (needs == "3D" and not walk.is_3d) or (needs == "SMPL" and walk.pose is None):
+            holds = "3D joints" if walk.is_3d else "2D keypoints"
+            return (
+                f"encoder {encoder} needs {needs} walks, but {name} holds {holds}; "
+                "`zoo list` shows what each encoder takes"
+            )
+        if wanted.representation != MEASURES and (missing := walk.findings.missing_part):
+            return (
+                f"encoder {encoder} needs the whole body, but {name} has no {missing}; "
+                "gait_parameters can do without"
+            )
+        return None
+
     def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
-        needs = self.needs(wanted)
         for walk in walks:
-            if (needs == "3D" and not walk.is_3d) or (needs == "SMPL" and walk.pose is None):
-                holds = "3D joints" if walk.is_3d else "2D keypoints"
-                raise ZooError(
-                    f"encoder {encoder} needs {needs} walks, but {'/'.join(walk.key)} holds {holds}; "
-                    "`zoo list` shows what each encoder takes"
-                )
-        if wanted.joint_order == "swapped" and not REPRESENTATIONS[wanted.representation].has_joint_order:
+            if fault := self.fault(walk, wanted, encoder):
+                raise ZooError(fault)
+        is_measured = wanted.representation == MEASURES
+        if not is_measured and any(walk.findings.is_front for walk in walks):
+            warn(f"{encoder} takes every picture for a side view, and some walks are seen from the front")
+        if wanted.joint_order == "swapped" and (
+            is_measured or not REPRESENTATIONS[wanted.representation].has_joint_order
+        ):
             warn(f"joint_order=swapped does nothing for {wanted.representation}, whose order is fixed")
 
     def clips(self, walk: Walk, feed: Feed | Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:

@@ -52,6 +52,6 @@ chronos_bolt_tiny:
    weights: time series, licence: Apache-2.0}
 
 # Floors.
-gait_speed: &floor {module: floors, input: joints, frames: null, takes: 2D, parameters: 0}
+gait_speed: &floor {module: floors, input: measures, frames: null, takes: 2D, parameters: 0}
 gait_parameters: *floor
 spd: {<<: *floor, input: side_motion}

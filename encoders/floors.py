@@ -1,40 +1,61 @@
 """What every deep model must beat: encoders that have learned nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.encoder import Encoder, Input, masked_mean
-from zoo.encoding.measures import WHOLE_WALK
+from zoo.encoder import MEASURES, Encoder, Input, masked_mean
+from zoo.encoding.measures import MEASURED, WHOLE_WALK
 from zoo.errors import ZooError
-from zoo.motion.gait_parameters import FPS, UNITS, measure, speed, trunk_length
+from zoo.motion import gait_parameters
+from zoo.motion.gait_parameters import FPS, measure, speed, trunk_length
+from zoo.motion.measures import UNITS
 from zoo.registry import register_encoder
 
 SLOWEST = 0.01  # trunk lengths a second; standing still has no logarithm
+# A few steps say too little of these: two walks of one person do not agree on them.
+UNRELIABLE = ("double_support_variability", "double_support_asymmetry", "step_width_variability")
+RELIABLE = [name for name in UNITS if name not in UNRELIABLE]
+
+
+class _Measuring(Encoder):
+    """`encoder=` gives it `measures`. Given `joints`, it measures them as the models of format 1 did."""
+
+    def __init__(self, representation: str = "joints") -> None:
+        super().__init__()
+        self.is_measured = self.has_gaps = representation == MEASURES
+        self.input = MEASURED if self.is_measured else replace(WHOLE_WALK, representation=representation)
+        if not self.is_measured and self.input.frame_shape != WHOLE_WALK.frame_shape:
+            raise ZooError(f"gait is measured from measures or from 17 × 3 joints, not from {representation}")
 
 
 @register_encoder
-class GaitSpeed(Encoder):
+class GaitSpeed(_Measuring):
     """The logarithm of speed in trunk lengths a second, which a video gives as well as 3D does."""
 
-    input = WHOLE_WALK
     feature_names = ("log_speed",)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        if self.is_measured:
+            return (x[:, :, list(UNITS).index("speed")] / x[:, :, -1]).clamp_min(SLOWEST).log()
         speeds = [[speed(walk, FPS) / max(trunk_length(walk), 1e-9)] for walk in _walks(x, mask)]
         return x.new_tensor(speeds).clamp_min(SLOWEST).log()
 
 
 @register_encoder
-class GaitParameters(Encoder):
-    """A gait laboratory's measures. One that a walk has too few steps for is 0."""
+class GaitParameters(_Measuring):
+    """A gait laboratory's measures. One that is empty is estimated from the others."""
 
-    input = WHOLE_WALK
-    feature_names = tuple(UNITS)
+    def __init__(self, representation: str = "joints") -> None:
+        super().__init__(representation)
+        self.feature_names = tuple(RELIABLE if self.is_measured else gait_parameters.UNITS)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        if self.is_measured:
+            return x[:, 0, [list(UNITS).index(name) for name in RELIABLE]]
         return x.new_tensor([list(measure(walk, FPS).values()) for walk in _walks(x, mask)]).nan_to_num()
 
 

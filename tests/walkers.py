@@ -1,12 +1,14 @@
-"""A stick figure that walks, and manifests that list it."""
+"""A stick figure and a simulated body that walk, and manifests that list it."""
 
 import csv
 
 import numpy as np
 
+from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.datamodules.sources.manifest import read_manifest
+from zoo.datamodules.transforms.measuring import gait_of
 from zoo.motion.body import BuiltinBody
-from zoo.motion.skeletons import SKELETONS
+from zoo.motion.skeletons import SKELETONS, convert
 
 BODY = BuiltinBody()
 TRUNK_PIXELS = 200
@@ -24,7 +26,7 @@ def walker(skeleton="body25", fps=30, seconds=4, speed=1.0):
     places = {name: forward + np.array([0, height, 0]) for name, height in HEIGHTS.items()}
     for side, sign in (("left", 1), ("right", -1)):
         phase = 2 * np.pi * 0.9 * time
-        swing, bend = 0.4 * sign * np.sin(phase), 0.35 + 0.3 * sign * np.cos(phase)
+        swing, bend = 0.22 * sign * np.sin(phase), 0.35 + 0.3 * sign * np.cos(phase)
         hip, shoulder = places["pelvis"] + [0.1 * sign, 0, 0], places["thorax"] + [0.2 * sign, 0, 0]
         knee, elbow = hip + bone(0.43, swing + 0.15), shoulder + bone(0.3, -swing)
         ankle, wrist = knee + bone(0.43, swing + 0.15 - bend), elbow + bone(0.25, 0.3 - swing)
@@ -35,6 +37,33 @@ def walker(skeleton="body25", fps=30, seconds=4, speed=1.0):
         places |= {f"{side}_{part}": place for part, place in limbs.items()}
     head = forward + np.array([0, 1.65, 0.05])
     return np.stack([places.get(name, head) for name in SKELETONS[skeleton].joints], axis=1)
+
+
+def simulated_joints(skeleton="body25", seconds=6, fps=30, **gait):
+    """(T, J, 3) like `walker`'s, of a `Gait` whose true measures are known: by default 1 m/s at 100 steps."""
+    pose, trans = simulate(Gait(**{"speed": 1.0, "cadence": 100} | gait), seconds, fps)
+    joints = BODY.joints(pose.reshape(-1, 24, 3), trans, "smpl24").astype(float)
+    named = dict(zip(SKELETONS["smpl24"].joints, joints.swapaxes(0, 1), strict=True))
+    named |= dict(
+        zip(SKELETONS["named"].joints, convert(joints, "smpl24", "named").swapaxes(0, 1), strict=True)
+    )
+    named |= dict(
+        zip(SKELETONS["kinect_v2"].joints, convert(joints, "smpl24", "kinect_v2").swapaxes(0, 1), strict=True)
+    )
+    for side in ("left", "right"):
+        named[f"{side}_small_toe"], named[f"{side}_pinky"] = named[f"{side}_foot"], named[f"{side}_hand"]
+    return np.stack([named.get(name, named["face"]) for name in SKELETONS[skeleton].joints], axis=1)
+
+
+def measured(walk):
+    return gait_of(walk, BODY).values
+
+
+def filmed_from_the_front(joints):
+    """Pixels and a confidence (T, J, 3), from a camera at the end of the walk."""
+    depth = joints[..., 2].max() + 2.5 - joints[..., 2]
+    x, y = 960 + 1200 * joints[..., 0] / depth, 540 - 1200 * (joints[..., 1] - 1.2) / depth
+    return np.stack([x, y, np.full_like(x, 0.9)], axis=-1)
 
 
 def filmed(joints):

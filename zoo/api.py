@@ -64,7 +64,7 @@ def load(
 def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
     """A frozen encoder's features, one row a walk, indexed by cohort, subject and walk.
 
-    `data` is "demo", "carepd", a path, or `{subject: {walk: record}}`.
+    `data` is "demo", "carepd", the path of a manifest or of recordings, or `{subject: {walk: record}}`.
     """
     from zoo.methods.embedding import embedding_table
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from zoo.errors import ZooError, require
 from zoo.files.remote import WeightCard
+from zoo.motion.measures import UNITS
 
 FRAME_SHAPES = {
     "side_view": (17, 3),
@@ -20,8 +21,11 @@ FRAME_SHAPES = {
     "humanml3d": (263,),
     "humanml3d_carepd": (263,),
     "ntu": (3, 25, 2),
+    "measures": (len(UNITS) + 1,),
 }
 """Every representation, and the shape of one frame of it."""
+MEASURES = "measures"
+"""One frame for a whole walk: its gait measures, NaN where they are empty, and then its trunk's length."""
 CAMERAS = ("orthographic", "perspective")
 
 
@@ -60,6 +64,10 @@ class Input:
                 f"{self.representation} has no {self.view} view; only {' and '.join(CAMERAS)} have a camera, "
                 "as in encoder.representation=orthographic"
             )
+        if self.representation == MEASURES and (self.frames is not None or self.standardise):
+            raise ZooError(
+                "measures are of the whole walk, so they need frames=None, and cannot be standardised"
+            )
         if self.representation == "ntu" and (self.frames is None or self.standardise):
             raise ZooError("ntu is stretched to a fixed number of frames, and cannot be standardised")
 
@@ -96,6 +104,8 @@ class Encoder(nn.Module):
     feature_names: tuple[str, ...] | None = None
     sees_padding: bool = False
     """Whether padded frames take part like real ones, as most published encoders were trained to let them."""
+    has_gaps: bool = False
+    """Whether a feature may be NaN, which is then estimated from the walk's other features."""
     bfloat16_layers: str | None = None
     """A pattern for the names of those linear layers that keep its features when they run in bfloat16."""
 

@@ -58,7 +58,9 @@ def recorded_warnings() -> Iterator[list[str]]:
 def unknown(kind: str, name: str, known: Iterable[str]) -> ZooError:
     """The error for a name that does not exist, with the nearest one that does."""
     choices = sorted(known)
-    close = difflib.get_close_matches(name, choices, n=1)
+    close = [each for each in choices if each == f"data.{name}"] or difflib.get_close_matches(
+        name, choices, n=1
+    )
     hint = f"did you mean '{close[0]}'?" if close else f"choose from: {', '.join(choices) or '(none)'}"
     return ZooError(f"unknown {kind} '{name}'; {hint}")
 

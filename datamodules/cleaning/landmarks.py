@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from zoo.errors import UnusableWalk
 from zoo.motion.skeletons import SIDES, Skeleton
 
 FOOT = ("foot", "heel", "small_toe")
@@ -35,3 +36,13 @@ def bridged(track: np.ndarray) -> np.ndarray:
     if len(known) in (0, len(track)):
         return track
     return np.stack([np.interp(np.arange(len(track)), known, values) for values in track[known].T], axis=1)
+
+
+def standing_length(points: np.ndarray, skeleton: Skeleton) -> float:
+    """Shank, thigh and trunk, end to end."""
+    hips, knees, ankles = (points[:, pair(skeleton, part)] for part in ("hip", "knee", "ankle"))
+    bones = (np.linalg.norm(hips - knees, axis=-1), np.linalg.norm(knees - ankles, axis=-1))
+    known = [lengths[lengths > 0] for lengths in (*bones, trunk_lengths(points, skeleton))]
+    if not all(map(len, known)):
+        raise UnusableWalk("no frame shows a whole leg and the trunk")
+    return float(sum(map(np.median, known)))

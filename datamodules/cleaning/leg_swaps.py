@@ -1,6 +1,7 @@
 """Undoing the frames in which a tracker took the left leg for the right."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from zoo.motion.skeletons import Skeleton
 
@@ -25,6 +26,14 @@ def mend_leg_swaps(points: np.ndarray, skeleton: Skeleton, fps: float) -> None:
         wrong = np.flatnonzero(np.interp(np.arange(len(points)), frames, swapped) > 0.5)
         joints = np.array(pair(skeleton, *judged, *carried))
         points[np.ix_(wrong, joints)] = points[np.ix_(wrong, np.array(skeleton.mirror)[joints])]
+
+
+def keep_to_their_sides(points: np.ndarray, skeleton: Skeleton, fps: float) -> None:
+    """The same from the front, where each knee stays on the side of its shoulder."""
+    shoulders, knees = (-np.diff(points[:, pair(skeleton, part), 0])[:, 0] for part in ("shoulder", "knee"))
+    way = np.sign(uniform_filter1d(np.nan_to_num(shoulders), round(fps) | 1))
+    wrong, legs = np.flatnonzero(knees * way < -_APART / 2), np.array(pair(skeleton, "knee", "ankle", *FOOT))
+    points[np.ix_(wrong, legs)] = points[np.ix_(wrong, np.array(skeleton.mirror)[legs])]
 
 
 def _jerkiness(spread: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -14,39 +14,57 @@ from .timing import MAX_GAP_SECONDS, require_length, require_rate
 
 # Joints in a pose, and how many of the first are SMPL's. SMPL-H (AMASS) and SMPL-X go on to fingers and face.
 _BODY_JOINTS = {24: 24, 22: 22, 52: 22, 55: 22}
+_STILL = 0.02  # radians, and metres
 
 
 def smpl_walk(
     *, cohort: str, subject: str, name: str, visit: str, label: str | None, fps: Any, pose: Any, trans: Any
 ) -> Walk:
-    """A walk from `pose` (T, 72), (T, 66), (T, 156), (T, 165) or (T, J, 3), and `trans` (T, 3).
+    """A walk in CARE-PD's layout, which is taken to be cut and level already."""
+    rate, (pose, trans) = _frame_rate(fps), parameters(pose, trans)
+    pose, trans, _, warning = unbroken(pose, trans, rate)
+    if warning:
+        warn(f"walk {cohort}/{subject}/{name} {warning}")
+    if np.ptp(pose, axis=0).max() < _STILL and np.ptp(trans, axis=0).max() < _STILL:
+        raise UnusableWalk("it is not a walk: nothing moves")
+    return Walk(cohort, subject, name, visit, rate, "smpl", label, pose=pose, trans=trans)
 
-    Frames that are not finite are trimmed from the ends and bridged in between. Of a walk with a gap
-    too long to bridge, the longest stretch is kept, with a warning.
-    """
-    rate = _frame_rate(fps)
+
+def parameters(pose: Any, trans: Any) -> tuple[np.ndarray, np.ndarray]:
+    """(T, 24, 3) and (T, 3), from `pose` (T, 72), (T, 66), (T, 156), (T, 165) or (T, J, 3)."""
     pose, trans = _body_pose(pose), _numbers(trans, "trans")
     if trans.shape != (len(pose), 3):
         raise UnusableWalk(f"trans has the shape {trans.shape}, but its pose needs {(len(pose), 3)}")
-    require_length(len(pose), rate, "it has")
+    return pose, trans
 
+
+def unbroken(
+    pose: np.ndarray, trans: np.ndarray, fps: float
+) -> tuple[np.ndarray, np.ndarray, int, str | None]:
+    """Finite parameters, their first frame, and perhaps a warning.
+
+    Frames that are not finite are trimmed from the ends and bridged in between. Of a walk with a gap too
+    long to bridge, the longest stretch is kept.
+    """
+    require_length(len(pose), fps, "it has")
     present = np.flatnonzero(np.isfinite(pose).all(axis=(1, 2)) & np.isfinite(trans).all(axis=1))
     if 2 * len(present) < len(pose):
         raise UnusableWalk(
             f"{len(pose) - len(present)} of its {len(pose)} frames are missing (NaN or infinite)"
         )
-    stretches = np.split(present, 1 + np.flatnonzero(np.diff(present) - 1 > MAX_GAP_SECONDS * rate))
+    stretches = np.split(present, 1 + np.flatnonzero(np.diff(present) - 1 > MAX_GAP_SECONDS * fps))
     kept = max(stretches, key=len)
-    require_length(kept[-1] - kept[0] + 1, rate, "its longest stretch without a long gap has")
-    if len(stretches) > 1:
-        warn(
-            f"walk {cohort}/{subject}/{name} has a gap of over {MAX_GAP_SECONDS} s; "
-            f"only frames {kept[0]} to {kept[-1]} of its {len(pose)} are used"
-        )
+    require_length(kept[-1] - kept[0] + 1, fps, "its longest stretch without a long gap has")
+    used = f"only frames {kept[0]} to {kept[-1]} of its {len(pose)} are used"
     frames = slice(kept[0], kept[-1] + 1)
     pose, trans = pose[frames], trans[frames]
     _bridge(pose, trans, kept - kept[0])
-    return Walk(cohort, subject, name, visit, rate, "smpl", label, pose=pose, trans=trans)
+    return (
+        pose,
+        trans,
+        int(kept[0]),
+        f"has a gap of over {MAX_GAP_SECONDS} s; {used}" if len(stretches) > 1 else None,
+    )
 
 
 def to_y_up(pose: np.ndarray, trans: np.ndarray, up: str, body: Body) -> tuple[np.ndarray, np.ndarray]:

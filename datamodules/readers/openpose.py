@@ -1,97 +1,75 @@
-"""A folder of OpenPose's per-frame JSON files, as the keypoints of the one person who walks."""
+"""A folder of OpenPose's JSON files, one a frame."""
 
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zoo.errors import UnusableWalk
 
-_JOINTS = 25
-_LOST_AFTER_FRAMES = 30
+from .recording import Recording, from_first, limit_frames, limit_size
 
-_Track = dict[int, np.ndarray]
-"""One person's keypoints (25, 3), by frame, in order."""
+LAYOUTS = {17: "coco17", 18: "coco18", 25: "body25", 26: "halpe26", 133: "coco_wholebody", 136: "halpe26"}
+"""What pose estimators mean by so many joints."""
 
 
-def read_openpose(folder: Path, max_frames: int, max_bytes: int) -> np.ndarray:
-    """(T, 25, 3) from the first file's frame on; zeros where a file is absent, damaged or shows nobody."""
+def read_openpose(folder: Path) -> Recording:
+    """A file that is absent or damaged shows nobody."""
     files = _numbered_files(folder)
-    first, count = min(files), max(files) - min(files) + 1
-    if count > max_frames:
-        raise UnusableWalk(f"its files span {count:,} frames, over the limit of {max_frames:,}")
-    if sum(file.stat().st_size for file in files.values()) > max_bytes:
-        raise UnusableWalk(f"its files take more than the limit of {max_bytes >> 20} MiB")
-    tracks = _tracks({number - first: _people(files[number]) for number in sorted(files)})
-    if not tracks:
+    limit_frames(max(files) - min(files) + 1)
+    limit_size(sum(file.stat().st_size for file in files.values()), "its files take")
+    seen = [(number, person) for number in sorted(files) for person in _people_in(files[number])]
+    if not seen:
         raise UnusableWalk("none of its JSON files has a person with pose_keypoints_2d")
-    walker = max(tracks, key=_movement)
-    keypoints = np.zeros((count, _JOINTS, 3))
-    keypoints[list(walker)] = list(walker.values())
-    return keypoints
+    return sightings(seen, first=min(files))
+
+
+def is_openpose(folder: Path) -> bool:
+    """Whether the folder is one recording, and not a folder of them."""
+    first = min((file for file in folder.iterdir() if _frame_of(file) is not None), default=None)
+    if first is None:
+        return False
+    with first.open("rb") as file:
+        return first.stem.endswith("_keypoints") or bool(re.match(rb'[^\[]*"people"', file.read(200)))
+
+
+def people_of(frame: Any) -> list[np.ndarray]:
+    """Each (J, 3). Versions before 1.3 have no `_2d` in the key."""
+    listed = (person.get("pose_keypoints_2d", person.get("pose_keypoints", [])) for person in frame["people"])
+    return [np.array(values, dtype=float).reshape(-1, 3) for values in listed if values]
+
+
+def sightings(seen: list[tuple[int, np.ndarray]], first: int | None = None) -> Recording:
+    """From each sighting's frame number and picture keypoints."""
+    if not seen:
+        raise UnusableWalk("it shows nobody")
+    frames, people = zip(*seen, strict=True)
+    if len(counts := sorted({len(person) for person in people})) > 1:
+        raise UnusableWalk(f"it has people of {counts[0]} joints and of {counts[1]}")
+    return Recording(
+        np.stack(people), frames=from_first(frames, first), skeleton=LAYOUTS.get(counts[0]), is_3d=False
+    )
+
+
+def _frame_of(file: Path) -> int | None:
+    number = re.search(r"(\d+)\D*\.json$", file.name, re.IGNORECASE)
+    return int(number[1]) if number and not file.name.startswith(".") else None
 
 
 def _numbered_files(folder: Path) -> dict[int, Path]:
     files: dict[int, Path] = {}
     for file in sorted(folder.iterdir()):
-        number = re.search(r"(\d+)\D*\.json$", file.name, re.IGNORECASE)
-        if number and not file.name.startswith("."):
-            other = files.setdefault(int(number[1]), file)
-            if other != file:
-                raise UnusableWalk(f"{other.name} and {file.name} are one frame; give each video a folder")
+        if (frame := _frame_of(file)) is not None and (other := files.setdefault(frame, file)) != file:
+            raise UnusableWalk(f"{other.name} and {file.name} are one frame; give each video a folder")
     if not files:
         raise UnusableWalk("the folder has no numbered OpenPose JSON files")
     return files
 
 
-def _people(file: Path) -> list[np.ndarray]:
+def _people_in(file: Path) -> list[np.ndarray]:
     try:
-        listed = json.loads(file.read_bytes())["people"]
-        people = [np.array(person["pose_keypoints_2d"], dtype=float).reshape(-1, 3) for person in listed]
-    except (ValueError, KeyError, TypeError, RecursionError):
+        return people_of(json.loads(file.read_bytes()))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return []
-    for person in people:
-        if len(person) not in (0, _JOINTS):
-            raise UnusableWalk(f"{file.name} has {len(person)} joints a person; run OpenPose with BODY_25")
-    people = [np.where(np.isfinite(person).all(axis=1, keepdims=True), person, 0) for person in people]
-    return [person for person in people if (person[:, 2] > 0).any()]
-
-
-def _tracks(frames: dict[int, list[np.ndarray]]) -> list[_Track]:
-    """OpenPose lists people in any order, so each joins the nearest person of the frames before."""
-    if all(len(people) <= 1 for people in frames.values()):
-        alone = {frame: people[0] for frame, people in frames.items() if people}
-        return [alone] if alone else []
-    tracks: list[_Track] = []
-    recent: list[_Track] = []
-    for frame, people in frames.items():
-        recent = [track for track in recent if frame - next(reversed(track)) <= _LOST_AFTER_FRAMES]
-        pairs = sorted(
-            (_distance(next(reversed(track.values())), person), t, p)
-            for t, track in enumerate(recent)
-            for p, person in enumerate(people)
-        )
-        unmatched = dict(enumerate(people))
-        for distance, t, p in pairs:
-            if distance < 0.5 and p in unmatched and frame not in recent[t]:
-                recent[t][frame] = unmatched.pop(p)
-        new = [{frame: person} for person in unmatched.values()]
-        tracks += new
-        recent += new
-    return tracks
-
-
-def _distance(one: np.ndarray, other: np.ndarray) -> float:
-    """The mean distance between the joints that both show, in body heights."""
-    both = (one[:, 2] > 0) & (other[:, 2] > 0)
-    height = max(np.ptp(person[person[:, 2] > 0, 1]) for person in (one, other))
-    if not both.any() or height == 0:
-        return np.inf
-    return float(np.linalg.norm(one[both, :2] - other[both, :2], axis=1).mean() / height)
-
-
-def _movement(track: _Track) -> float:
-    """How widely the joints range across the picture: most for the walker, least for an onlooker."""
-    x, _, confidence = np.array(list(track.values())).T
-    return float(np.ma.masked_array(x, confidence <= 0).std(axis=1).sum())

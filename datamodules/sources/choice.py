@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from zoo.config.sections import Data
+from zoo.config.sections import NO_COLUMNS, Columns, Data
 from zoo.encoding.data import Source
 from zoo.errors import ZooError, warn
 from zoo.motion.body import Body
 from zoo.motion.walk import Recordings, Walk
 
-from .carepd import read_carepd, read_cohort
+from ..cleaning.plausibility import warn_of_odd_cohorts
+from ..readers.smpl_files import is_wham
+from .carepd import COHORTS, read_carepd, read_cohort
 from .demo import read_demo
-from .manifest import read_manifest
+from .manifest import manifest_at, read_manifest
 
 
 def read_configured(data: Data, body: Body) -> Recordings:
@@ -23,9 +25,9 @@ def read_configured(data: Data, body: Body) -> Recordings:
         cohorts = data.cohorts
         recordings = read_carepd(data.path, cohorts.split(",") if isinstance(cohorts, str) else cohorts)
     else:
-        recordings = read_manifest(data.path, body)
+        recordings = read_manifest(data.path, body, data)
     if data.extra is not None:
-        extra = read_manifest(data.extra, body)
+        extra = read_manifest(data.extra, body, data)
         shared = {walk.cohort for walk in recordings.walks} & {walk.cohort for walk in extra.walks}
         if shared:
             raise ZooError(
@@ -35,18 +37,32 @@ def read_configured(data: Data, body: Body) -> Recordings:
         recordings = Recordings.joined([recordings, extra])
     _warn_of_shared_recordings(recordings.walks)
     _warn_of_lost_cohorts(recordings)
+    warn_of_odd_cohorts(recordings.walks)
     return recordings
 
 
-def read_source(source: Source, body: Body) -> Recordings:
+def read_source(
+    source: Source, body: Body, defaults: Columns = NO_COLUMNS, format_1: bool = False
+) -> Recordings:
     if isinstance(source, Mapping):
         return read_cohort("input", dict(source), "the data given")
     path = Path(source).expanduser()
     if not path.exists():
         raise ZooError(f"{path}: no such file or folder")
-    if path.suffix == ".pkl" or (path.is_dir() and not (path / "walks.csv").exists()):
+    if _is_carepd(path):
         return read_carepd(str(path))
-    return read_manifest(path, body)
+    return read_manifest(path, body, defaults, format_1)
+
+
+def _is_carepd(path: Path) -> bool:
+    """WHAM's files are pickles too, and are known by joblib's mark in them."""
+    if not path.is_dir():
+        return path.suffix == ".pkl" and not is_wham(path)
+    return manifest_at(path) is None and any(
+        file.stem.removesuffix("_canonical") in COHORTS
+        for pattern in ("*.pkl", "Canon*/*.pkl")
+        for file in path.glob(pattern)
+    )
 
 
 def _warn_of_shared_recordings(walks: list[Walk]) -> None:

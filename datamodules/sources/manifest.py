@@ -1,84 +1,150 @@
-"""A user's own recordings, listed in `walks.csv`."""
+"""A user's own recordings: listed in a manifest, or named one by one or by their folder."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from zoo.config.sections import NO_COLUMNS, Columns
 from zoo.errors import UnusableWalk, ZooError, warn
+from zoo.files.console import progress, say
 from zoo.motion.body import Body
 from zoo.motion.skeletons import SKELETONS
-from zoo.motion.walk import Recordings, Skipped, Walk
+from zoo.motion.walk import NothingUsable, Recordings, Skipped, Walk
 
-from ..cleaning.joints import clean
-from ..cleaning.orientation import METRES, check_smpl, in_picture, in_world, towards_plus_x
-from ..cleaning.smpl_records import smpl_walk, to_y_up
-from ..cleaning.timing import require_rate
-from ..readers.recording_files import Recording, read_recording
-from .manifest_table import Row, read_rows
+from ..cleaning.declared import Declared, Undeclared
+from ..cleaning.pipeline import cleaned
+from ..readers.formats import READERS, read_recording
+from ..readers.openpose import is_openpose
+from ..readers.recording import NoRecording, Recording
+from ..readers.wide_csv import is_wide_csv
+from .manifest_table import Row, read_rows, rows_of
+
+MANIFESTS = ("walks.csv", "walks.xlsx")
 
 
-def read_manifest(path: str | Path, body: Body) -> Recordings:
-    """The walks of a manifest; `path` is the table, or the folder that holds `walks.csv`."""
-    table = Path(path).expanduser()
-    if table.is_dir():
-        table /= "walks.csv"
-    recordings = Recordings()
-    for row in read_rows(table):
-        try:
-            recordings.walks.append(_walk(row, table, body))
-        except UnusableWalk as problem:
-            recordings.skipped.append(Skipped(row.cohort, row.subject, row.walk, f"{row.path}: {problem}"))
+def read_manifest(
+    path: str | Path,
+    body: Body,
+    defaults: Columns = NO_COLUMNS,
+    format_1: bool = False,
+) -> Recordings:
+    """`path` is a manifest, a recording, or a folder that holds either. See `cleaned` for `format_1`."""
+    path = Path(path).expanduser()
+    table = manifest_at(path)
+    folder = (
+        path
+        if table is None and path.is_dir() and not is_openpose(path)
+        else (table or path.absolute()).parent
+    )
+    rows = read_rows(table, defaults) if table else _unlisted(path, folder, defaults)
+    recordings, others = Recordings(), []
+    with progress("Reading recordings", len(rows), after_seconds=2) as advance:
+        for row in rows:
+            try:
+                recordings.walks.append(_walk(row, folder, body, format_1))
+            except UnusableWalk as problem:
+                reason = _explained(problem, row, table)
+                if isinstance(problem, NoRecording) and folder == path and not table:
+                    others.append(row.path)
+                else:
+                    recordings.skipped.append(
+                        Skipped(row.cohort, row.subject, row.walk, f"{row.path}: {reason}")
+                    )
+            advance(1)
+    if others:
+        say(f"Not recordings, and left alone: {', '.join(others[:5])}{', ...' * (len(others) > 5)}")
+    if not recordings.walks and not recordings.skipped:
+        raise ZooError(f"{path} has no {' or '.join(MANIFESTS)}, and no recording ({', '.join(READERS)})")
     if not recordings.walks:
-        raise ZooError(f"{table}: no walk can be used; the first is {recordings.skipped[0].reason}")
+        raise NothingUsable(table or path, recordings.skipped)
     return recordings
 
 
-def _walk(row: Row, table: Path, body: Body) -> Walk:
-    recording = read_recording(table.parent / row.path).cut(row.start, row.end)
-    skeleton = row.skeleton or recording.skeleton
-    fps = recording.fps if row.fps is None else row.fps
-    if skeleton is None or fps is None:
-        column = "skeleton" if skeleton is None else "fps"
-        raise ZooError(f"{table}, row {row.number}: {column} is needed, as {row.path} does not hold it")
-    require_rate(fps)
-    if recording.fps and abs(fps - recording.fps) > 0.02 * fps:
-        warn(f"{table}, row {row.number}: fps {fps:g} is used, though {row.path} says {recording.fps:g}")
-    if skeleton == "smpl":
-        return _smpl_walk(row, recording, fps, body)
-    joints = _clean_joints(row, recording, skeleton, fps).astype(np.float32, order="C")
-    return Walk(row.cohort, row.subject, row.walk, row.visit, fps, skeleton, row.label, joints)
+def manifest_at(path: Path) -> Path | None:
+    """Any file that is no recording is taken for one."""
+    if path.is_dir():
+        return next((path / name for name in MANIFESTS if (path / name).exists()), None)
+    is_table = path.suffix.lower() in (".csv", ".tsv") and not (path.is_file() and is_wide_csv(path))
+    return path if is_table or path.suffix.lower() not in READERS else None
 
 
-def _smpl_walk(row: Row, recording: Recording, fps: float, body: Body) -> Walk:
-    if recording.pose is None or recording.trans is None:
-        raise UnusableWalk("the skeleton 'smpl' means pose and trans; for SMPL's joints, write 'smpl22'")
-    walk = smpl_walk(
-        cohort=row.cohort,
-        subject=row.subject,
-        name=row.walk,
-        visit=row.visit,
-        label=row.label,
-        fps=fps,
-        pose=recording.pose,
-        trans=recording.trans * METRES[row.units],
+def recordings_in(folder: Path) -> Iterator[Path]:
+    """At any depth, but for what is hidden, and the zoo's own runs."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if not path.is_dir():
+            yield from [path] * (path.suffix.lower() in READERS)
+        elif is_openpose(path):
+            yield path
+        elif not path.is_symlink() and not (path / "result.json").exists():
+            yield from recordings_in(path)
+
+
+def _unlisted(path: Path, folder: Path, defaults: Columns) -> Sequence[Row]:
+    """Each is a person of its own."""
+    if not path.exists():
+        raise ZooError(f"{path}: no such file or folder")
+    paths = (
+        [file.relative_to(folder) for file in recordings_in(folder)]
+        if folder == path
+        else [Path(path.absolute().name)]
     )
-    assert walk.pose is not None and walk.trans is not None
-    up = row.up or recording.up
-    check_smpl(walk.pose, walk.trans, fps, up, row.units, body)
-    pose, trans = to_y_up(walk.pose, walk.trans, up, body)
-    return replace(walk, pose=pose, trans=trans)
+    records = {
+        number: {"path": file.as_posix()}
+        | ({} if defaults.subject is not None else {"subject": _subject(file)})
+        for number, file in enumerate(paths, 1)
+    }
+    return rows_of(records, folder / "recordings", defaults)
 
 
-def _clean_joints(row: Row, recording: Recording, name: str, fps: float) -> np.ndarray:
-    skeleton, points = SKELETONS[name], recording.joints
-    if points is None:
-        raise UnusableWalk(f"it holds SMPL parameters, so its skeleton is 'smpl', not '{name}'")
-    if points.shape[1:] not in ((len(skeleton.joints), 2), (len(skeleton.joints), 3)):
-        raise UnusableWalk(
-            f"it has the shape {points.shape}, but {name} needs (frames, {len(skeleton.joints)}, 2 or 3)"
+def _subject(file: Path) -> str:
+    return (file.with_suffix("") if file.suffix.lower() in READERS else file).as_posix()
+
+
+def _explained(problem: UnusableWalk, row: Row, table: Path | None) -> str:
+    if not isinstance(problem, Undeclared):
+        return str(problem)
+    settings = " ".join(f"data.{column}=" for column in problem.columns)
+    advice = f"{problem}; {'fill in that column, or ' * bool(table)}give {settings}"
+    if table and problem.columns[0] in ("fps", "skeleton"):
+        raise ZooError(f"{table}, row {row.number}: {advice} for {row.path}")
+    return advice
+
+
+def _walk(row: Row, folder: Path, body: Body, format_1: bool) -> Walk:
+    recording = read_recording(folder / row.path)
+    blank = Walk(row.cohort, row.subject, row.walk, row.visit, 0, "", row.label)
+    return cleaned(recording, _with_fallback(row, recording), blank, body, format_1)
+
+
+def _with_fallback(row: Row, recording: Recording) -> Declared:
+    """A setting for all the files yields to what one of them says of itself."""
+    own, usual = row.declared, row.fallback
+    if own.fps is None and recording.fps and usual.fps and abs(usual.fps / recording.fps - 1) > 0.02:
+        warn(
+            f"{row.path} has its own fps, {recording.fps:g}, which is used in place of data.fps={usual.fps:g}"
         )
-    walk = "/".join((row.cohort, row.subject, row.walk))
-    if row.up:
-        return clean(in_world(points, skeleton, row.up, row.units), skeleton, fps, walk)
-    return towards_plus_x(clean(in_picture(points, skeleton), skeleton, fps, walk), skeleton)
+    if not (own.skeleton or own.names) and _fits(usual, recording):
+        own = replace(own, skeleton=usual.skeleton, names=usual.names)
+    is_flat = recording.is_3d is False or (
+        recording.points is not None and recording.points.shape[2:] == (2,)
+    )
+    return replace(
+        own,
+        fps=own.fps if own.fps is not None or recording.fps else usual.fps,
+        up=own.up or (None if is_flat or recording.finds_scale else usual.up),
+        units=own.units or (None if recording.units else usual.units),
+        width=own.width or (None if recording.size else usual.width),
+        height=own.height or (None if recording.size else usual.height),
+    )
+
+
+def _fits(usual: Declared, recording: Recording) -> bool:
+    """Whether a skeleton for all the files can be this one's, which may know its own."""
+    if recording.points is None:
+        return False
+    if recording.points.ndim != 3 or not (recording.skeleton or recording.names):
+        return True
+    joints = usual.names or (SKELETONS[usual.skeleton].joints if usual.skeleton in SKELETONS else ())
+    return len(joints) == recording.points.shape[1]

@@ -3,24 +3,35 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from zoo.config.sections import NO_COLUMNS, Columns
 from zoo.errors import ZooError, require, warn
 from zoo.files.tables import read_table
+from zoo.motion.skeletons import NAMED, SKELETONS
 
+from ..cleaning.declared import Declared
 from ..cleaning.orientation import AXES, METRES
+from ..readers.formats import READERS
 
 _REQUIRED = ("path", "subject")
-_COLUMNS = (*_REQUIRED, "skeleton", "fps", "cohort", "walk", "visit", "label", "start", "end", "up", "units")
-_SKELETONS = ("smpl", "smpl22", "h36m17", "kinect_v2", "body25", "coco17", "mediapipe33")
+_COLUMNS = ("path", *Columns.model_fields)
+# A manifest may have used these names for something else, and columns that look like them.
+_COMMON_WORDS = ("width", "height", "view", "person", "stature")
+_STATED_BY_FILES = ("skeleton", "fps", "up", "units", "width", "height")
+_LABEL_LIKE = re.compile(r"grade|score|updrs|severity|rating|class|stage")
+_SKELETONS = ("smpl", *(name for name in SKELETONS if name != NAMED))
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null")  # only for labels and settings: a subject may be "NA"
+_MOST_NAMES_BYTES = 2**20
 
 
 @dataclass(frozen=True)
 class Row:
-    """One walk. `number` is its row in a spreadsheet; it spans the frames `start` to `end - 1`."""
+    """One walk. `number` is its row in a spreadsheet. `fallback` holds where its file says nothing."""
 
     number: int
     path: str
@@ -29,47 +40,65 @@ class Row:
     walk: str
     visit: str
     label: str | None
-    skeleton: str | None
-    fps: float | None
-    start: int | None
-    end: int | None
-    up: str | None
-    units: str
+    declared: Declared
+    fallback: Declared
 
 
-def read_rows(path: Path) -> list[Row]:
-    records = _records(path)
-    has_cohorts = any(cells.get("cohort") for cells in records.values())
-    default_cohort = "" if has_cohorts else path.resolve().parent.name or "manifest"
-    rows: dict[tuple[str, str, str], Row] = {}
+def read_rows(path: Path, defaults: Columns = NO_COLUMNS) -> list[Row]:
+    table = read_table(path, "manifest", _COLUMNS)
+    header = [name.lower() for name in table.columns]
+    if header and (fault := _fault_of_header(header + ["subject"] * (defaults.subject is not None))):
+        raise ZooError(f"{path}, row {table.index.name}: {fault}")
+    if "label" not in header and (alike := next(filter(_LABEL_LIKE.search, header), None)):
+        warn(f"{path} has no column 'label', so its walks have none; if '{alike}' holds them, rename it")
+    if not (rows := rows_of(table[table.columns.intersection(_COLUMNS)].to_dict("index"), path, defaults)):
+        raise ZooError(f"{path}: it lists no walks")
+    for column in ("cohort", "subject", "label"):
+        _warn_of_case(path, column, (getattr(row, column) or "" for row in rows))
+    return rows
+
+
+def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Columns) -> list[Row]:
+    """From the cells of each row of `table`, by row number and column."""
+    given = {
+        column: str(value)
+        for column in Columns.model_fields
+        if (value := getattr(defaults, column)) is not None
+    }
+    try:
+        fallback = _declared(given, Path(), warnings := dict[str, str]())
+        if warnings:
+            raise ZooError(next(iter(warnings.values())))
+    except ZooError as problem:
+        raise ZooError(f"in the data.* settings: {problem}") from None
+    fillers = {column: text for column, text in given.items() if column not in _STATED_BY_FILES}
+    if not any(cells.get("cohort") for cells in records.values()):
+        fillers.setdefault("cohort", table.resolve().parent.name or "manifest")
+    paths = {_path(cells.get("path", "")) for cells in records.values()}
+    stems, rows = Counter(map(_stem, paths)), dict[tuple[str, str, str], Row]()
     for number, cells in records.items():
         try:
-            row = _row(number, dict.fromkeys(_COLUMNS, "") | cells, default_cohort)
+            own = (
+                dict.fromkeys(_COLUMNS, "")
+                | fillers
+                | {column: text for column, text in cells.items() if text}
+            )
+            row = _row(number, own, stems, table.parent, fallback, warnings)
             first = rows.setdefault((row.cohort, row.subject, row.walk), row)
             if first is not row:
                 raise ZooError(f"{row.subject} already has a walk '{row.walk}', in row {first.number}")
         except ZooError as problem:
-            raise ZooError(f"{path}, row {number}: {problem}") from None
-    if not rows:
-        raise ZooError(f"{path}: it lists no walks")
-    for column in ("cohort", "subject", "label"):
-        _warn_of_case(path, column, (getattr(row, column) or "" for row in rows.values()))
+            raise ZooError(f"{table}, row {number}: {problem}") from None
+    for text in warnings.values():
+        warn(f"{table}: {text}, and is ignored")
     return list(rows.values())
-
-
-def _records(path: Path) -> dict[int, dict[str, str]]:
-    """The cells of each row that has any, by row number and column."""
-    table = read_table(path, "manifest", _COLUMNS)
-    if len(table.columns) and (fault := _fault_of_header([name.lower() for name in table.columns])):
-        raise ZooError(f"{path}, row {table.index.name}: {fault}")
-    return table[table.columns.intersection(_COLUMNS)].to_dict("index")
 
 
 def _fault_of_header(header: list[str]) -> str | None:
     """Columns of the user's own are fine, unless one looks like a slip for a column that is absent."""
     own = [name for name in header if name and name not in _COLUMNS]
     for column in _COLUMNS:
-        if column in header:
+        if column in header or column in _COMMON_WORDS:
             continue
         slips = difflib.get_close_matches(column, own, cutoff=0.6 if column in _REQUIRED else 0.8)
         slips += [name for name in own if sorted(name) == sorted(column) or name == f"{column}_frame"]
@@ -80,38 +109,100 @@ def _fault_of_header(header: list[str]) -> str | None:
     return None
 
 
-def _row(number: int, cells: dict[str, str], default_cohort: str) -> Row:
-    cells["cohort"] = cells["cohort"] or default_cohort
+def _row(
+    number: int,
+    cells: dict[str, str],
+    stems: Counter[str],
+    folder: Path,
+    fallback: Declared,
+    warnings: dict[str, str],
+) -> Row:
     for column in (*_REQUIRED, "cohort"):
         if not cells[column]:
             raise ZooError(f"its {column} is empty")
     given = {column: text for column, text in cells.items() if text.lower() not in _NO_VALUE}
-    path = PurePosixPath(cells["path"].replace("\\", "/"))
-    start, end = _frame("start", given.get("start")), _frame("end", given.get("end"))
-    if end is not None and end <= (start or 0):
-        raise ZooError(f"end ({end}) must come after start ({start or 0})")
+    path, declared = _path(cells["path"]), _declared(given, folder, warnings)
+    start, end = declared.start, declared.end
     span = "" if start is None and end is None else f"_{start or 0}-{end or 'end'}"
-    walk = _name(cells["walk"]) or re.sub(r"\.np[yz]$", "", str(path)) + span
+    is_plain = stems[_stem(path)] == 1 or path.endswith((".npy", ".npz"))
+    walk = _name(cells["walk"]) or (_stem(path) if is_plain else path) + span
     return Row(
         number=number,
-        path=str(path),
+        path=path,
         cohort=_name(cells["cohort"]),
         subject=_name(cells["subject"]),
         walk=walk,
         visit=_name(cells["visit"]) or walk,
         label=_label(given["label"]) if "label" in given else None,
-        skeleton=_choice("skeleton", given.get("skeleton"), _SKELETONS),
+        declared=declared,
+        fallback=fallback,
+    )
+
+
+def _declared(given: Mapping[str, str], folder: Path, warnings: dict[str, str]) -> Declared:
+    start, end = _frame("start", given.get("start")), _frame("end", given.get("end"))
+    if end is not None and end <= (start or 0):
+        raise ZooError(f"end ({end}) must come after start ({start or 0})")
+    names = (
+        _joint_names(folder / _path(given["skeleton"]))
+        if re.search(r"[./\\]", given.get("skeleton", ""))
+        else None
+    )
+    declared = Declared(
+        skeleton=None if names else _choice("skeleton", given.get("skeleton"), _SKELETONS),
+        names=names,
         fps=_number("fps", given["fps"]) if "fps" in given else None,
         start=start,
         end=end,
         up=_choice("up axis", given.get("up"), AXES),
-        units=_choice("units", given.get("units"), METRES) or "m",
+        units=_choice("units", given.get("units"), METRES),
     )
+    for column in filter(given.__contains__, _COMMON_WORDS):
+        try:
+            declared = replace(declared, **{column: _common(column, given[column])})
+        except ZooError as problem:
+            warnings.setdefault(column, str(problem))
+    return declared
+
+
+def _common(column: str, text: str) -> Any:
+    if column == "view":
+        return _choice("view", re.sub(r"(?i)^(back|behind|frontal)$", "front", text), ("side", "front"))
+    value = _number(column, text)
+    if column == "person" and (value < 1 or not value.is_integer()):
+        raise ZooError(f"person is '{text}', but it counts tracked people from 1")
+    if column == "stature" and not 0.5 <= value <= 2.5:
+        raise ZooError(f"stature is '{text}', but it is in metres")
+    if not 0 < value < 1e6:
+        raise ZooError(f"{column} is '{text}', but it counts a picture's pixels")
+    return int(value) if column == "person" else value
+
+
+def _joint_names(file: Path) -> tuple[str, ...]:
+    try:
+        if file.stat().st_size > _MOST_NAMES_BYTES:
+            raise ZooError(f"the skeleton {file} is too large to be a list of joint names")
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeDecodeError) as problem:
+        cause = problem.strerror if isinstance(problem, OSError) else "save it as UTF-8"
+        raise ZooError(f"cannot read the skeleton {file} ({cause})") from None
+    if not (names := tuple(filter(None, map(str.strip, lines)))):
+        raise ZooError(f"the skeleton {file} names no joints")
+    return names
+
+
+def _path(text: str) -> str:
+    return str(PurePosixPath(text.replace("\\", "/")))
+
+
+def _stem(path: str) -> str:
+    suffix = PurePosixPath(path).suffix
+    return path.removesuffix(suffix) if suffix.lower() in READERS else path
 
 
 def _name(text: str) -> str:
-    """A column of numbers may have been saved as 2.0; 007 and 1.10 stay as they are."""
-    return re.sub(r"^(0|-?[1-9]\d*)[.,]0{1,2}$", r"\1", unicodedata.normalize("NFC", text))
+    """A column of numbers may have been saved as 2.0; 007 and 1.10 stay as they are. All spaces are one."""
+    return re.sub(r"^(0|-?[1-9]\d*)[.,]0{1,2}$", r"\1", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 def _label(text: str) -> str:

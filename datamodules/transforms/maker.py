@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from zoo.config.sections import Data
-from zoo.encoder import Input
+from zoo.encoder import MEASURES, Input
 from zoo.encoding.data import Clips
 from zoo.motion.body import Body
 from zoo.motion.walk import Walk
 
 from .augment import augmented
 from .clips import capped
+from .measuring import as_clip, gait_of
 from .motion import Motion
 from .representations import REPRESENTATIONS
 
@@ -43,17 +44,23 @@ class ClipMaker:
         return ClipMaker, (self.settings, self.body)  # another process need not be sent what was kept
 
     def _make(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
+        if wanted.representation == MEASURES:
+            return [as_clip(gait) for view in views if (gait := gait_of(walk, self.body, view))]
         representation = REPRESENTATIONS[wanted.representation]
-        motion = Motion.of(walk, self.body, representation.skeleton)
+        whole = Motion.of(walk, self.body, representation.skeleton)
         if representation.needs == "SMPL" and walk.pose is not None:
-            motion = motion.with_rotations(walk.pose)
-        motion = self._at_rate(motion, wanted)
-        if self.settings.place:
-            motion = motion.placed()
-        motions = (augmented(motion, view, walk.digest) for view in views)
-        made = (representation.make(view, wanted) for view in motions if view is not None)
-        kept = (capped(clips, self.settings.max_clips) for clips in made)
-        return [Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)) for x, mask in kept]
+            whole = whole.with_rotations(walk.pose)
+        bouts = [self._at_rate(whole.part(frames), wanted) for frames in _clipped_apart(walk, wanted)]
+        bouts = [bout.placed() for bout in bouts] if self.settings.place else bouts
+        made = []
+        for view in views:
+            motions = (augmented(bout, view, walk.digest) for bout in bouts)
+            if parts := [representation.make(motion, wanted) for motion in motions if motion is not None]:
+                x, mask = capped(
+                    Clips(*map(np.concatenate, zip(*parts, strict=True))), self.settings.max_clips
+                )
+                made.append(Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)))
+        return made
 
     def _at_rate(self, motion: Motion, wanted: Input) -> Motion:
         """Striding only comes near a rate, so a whole walk, from which things are measured, is spared it."""
@@ -64,3 +71,12 @@ class ClipMaker:
         if self.settings.resample == "stride" and wanted.frames is not None:
             return motion.strided(wanted.fps)
         return motion.resampled(wanted.fps)
+
+
+def _clipped_apart(walk: Walk, wanted: Input) -> list[slice]:
+    """No clip spans a cut. Bouts that would be mostly padding are left out, unless they are all there is."""
+    if wanted.frames is None:
+        return [slice(None)]
+    lengths = [frames.stop - frames.start for frames in walk.bouts]
+    enough = min(wanted.frames * walk.fps / (wanted.fps or walk.fps), 0.7 * max(lengths))
+    return [frames for frames, length in zip(walk.bouts, lengths, strict=True) if length >= enough]

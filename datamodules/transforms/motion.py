@@ -9,7 +9,6 @@ from zoo.motion.body import Body
 from zoo.motion.skeletons import SKELETONS, convert
 from zoo.motion.walk import Walk
 
-TRUNK_METRES = 0.5  # a video has no scale, so its walker is given an ordinary trunk
 LEAST_TRAVEL_METRES = 0.3  # under this, the path's direction is noise
 
 
@@ -35,7 +34,7 @@ class Motion:
             joints = body.joints(walk.pose, walk.trans, native)
         else:
             native = walk.skeleton
-            joints = walk.joints if walk.is_3d else _stand_up(walk.joints, native)
+            joints = walk.joints if walk.is_3d else _stand_up(walk.joints, native, walk.findings.trunk)
         return cls(convert(joints, native, skeleton).astype(np.float64), skeleton, walk.fps, not walk.is_3d)
 
     def with_rotations(self, pose: np.ndarray) -> "Motion":
@@ -60,6 +59,10 @@ class Motion:
             return replace(self, joints=joints)
         rotations = _slerp(self.rotations[before], self.rotations[after], share)
         return replace(self, joints=joints, rotations=rotations)
+
+    def part(self, frames: slice) -> "Motion":
+        rotations = None if self.rotations is None else self.rotations[frames]
+        return replace(self, joints=self.joints[frames], rotations=rotations)
 
     def resampled(self, fps: float) -> "Motion":
         step = self.fps / fps
@@ -107,9 +110,9 @@ def _slerp(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
     return (first * Rotation.from_rotvec(way.reshape(-1, 3))).as_quat().reshape(start.shape)
 
 
-def _stand_up(image: np.ndarray, skeleton: str) -> np.ndarray:
+def _stand_up(image: np.ndarray, skeleton: str, trunk_metres: float) -> np.ndarray:
     """Side-view image points (T, J, 2) to world points (T, J, 3)."""
     h36m = convert(image, skeleton, "h36m17")
     trunk = np.median(np.linalg.norm(h36m[:, 8] - h36m[:, 0], axis=-1))
-    x, y = np.moveaxis(image.astype(np.float64), -1, 0) * TRUNK_METRES / trunk
+    x, y = np.moveaxis(image.astype(np.float64), -1, 0) * trunk_metres / trunk
     return np.stack([np.zeros_like(x), -y, x], axis=-1)

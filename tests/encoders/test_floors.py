@@ -10,11 +10,11 @@ from tests.walkers import filmed, read_array
 from zoo.cli.main import main
 from zoo.config.compose import resolve
 from zoo.encoding.data import create_data
-from zoo.encoding.measures import Measurements
+from zoo.encoding.measures import measures_of
 
 
 def measured(walk):
-    return Measurements(DATA).of([walk]).iloc[0]
+    return measures_of(DATA, [walk]).iloc[0]
 
 
 @pytest.mark.parametrize("fps", [25, 29.97, 59.99999, 100, 150])
@@ -68,5 +68,5 @@ def test_spd_distances_are_log_euclidean():
 @pytest.mark.parametrize("fps", [25, 50, 100])
 def test_striding_changes_no_measure(fps):
     strided = create_data(resolve({"data.resample": "stride"}))
-    found = Measurements(strided).of([simulated(8, fps, speed=1.0, cadence=100)]).iloc[0]
+    found = measures_of(strided, [simulated(8, fps, speed=1.0, cadence=100)]).iloc[0]
     assert (found["speed"], found["cadence"]) == pytest.approx((1.0, 100), rel=0.03)

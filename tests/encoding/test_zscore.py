@@ -29,3 +29,16 @@ def test_a_feature_that_never_varied_scores_nothing(constant):
         neck(torch.from_numpy(new)).numpy(),
     ):
         assert not scores[:, 3].any() and scores[:, :3].all()
+
+
+def test_a_missing_feature_gets_its_conditional_mean():
+    rows = np.random.default_rng(0).normal(size=(500, 3)) @ np.random.default_rng(1).normal(size=(3, 12))
+    scaling = ZScore.of_features(rows).filling_gaps(rows)
+    true, missing = scaling.scores(rows[:1])[0], np.arange(12) % 3 == 0
+    covariance = np.corrcoef(rows.T) + 0.3 * np.eye(12)
+    expected = covariance[missing][:, ~missing] @ np.linalg.solve(
+        covariance[~missing][:, ~missing], true[~missing]
+    )
+    found = scaling.scores(np.where(missing, np.nan, rows[:1]))[0]
+    np.testing.assert_allclose(found[missing], expected, atol=1e-4)
+    np.testing.assert_array_equal(found[~missing], true[~missing])

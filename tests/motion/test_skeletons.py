@@ -58,7 +58,7 @@ def test_no_smpl_bone_collapses(source):
 
 def test_mistakes_are_named():
     with pytest.raises(ZooError, match="did you mean 'coco17'"):
-        convert(random_joints("coco17"), "coco", "h36m17")
+        convert(random_joints("coco17"), "coco_17", "h36m17")
     with pytest.raises(ZooError, match="25 joints, not 17"):
         convert(random_joints("coco17"), "body25", "h36m17")
     with pytest.raises(ZooError, match="cannot be converted"):

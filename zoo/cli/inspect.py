@@ -1,35 +1,33 @@
-"""zoo inspect [key=value ...]
+"""zoo inspect [RECORDING ...] [key=value ...]
 
 Show what was read: counts by cohort and class, frame rates, and skipped walks with their reasons.
-A picture of walks as `encoder` sees them, and a CSV file of every walk's gait parameters,
-go to the folder `out` (default: runs/inspect).
-The keys are those of `zoo fit`.
+RECORDING is a file, a folder of them, or a manifest. Into the folder `out` (default: runs/inspect) go:
+
+  NAME.html                  for each walk, the person chosen, the parts cut, and the feet's events
+  NAME_gait_parameters.csv   its measures; `note` says why any is empty
+  NAME_events.csv            its foot strikes and offs
+  NAME.png                   some walks as `encoder` sees them
+
+The keys are those of `zoo fit`. `data.COLUMN` says what a file does not, as in data.fps=30.
+
+Example:
+  zoo inspect walk.c3d
 """
 
 from pathlib import Path
 
 from zoo.config.compose import resolve
-from zoo.config.grammar import gather
-from zoo.files.console import results
+from zoo.config.grammar import gather, paths_among
+from zoo.errors import ZooError
 
 
-def run(settings: list[str]) -> None:
-    config = resolve(gather(settings))
-    from zoo.encoding.data import create_data
-    from zoo.encoding.measures import named_gait_table
-    from zoo.encoding.parts import declared_input, suited
-    from zoo.files.storage import spare_users_file
-    from zoo.files.tables import write_csv
-    from zoo.report.contact_sheet import SIGNATURE
-    from zoo.report.inspection import inspect_data
+def run(arguments: list[str]) -> None:
+    paths, given = paths_among(arguments)
+    settings = gather(given)
+    if paths and settings.keys() & {"data.path", "data.extra"}:
+        raise ZooError(f"give either {paths[0]} or data.path, not both")
+    config = resolve(({"data": "manifest", "data.path": paths[0]} if paths else {}) | settings)
+    from zoo.report.inspect_files import write_inspection
 
-    folder = Path(config.out or "runs/inspect")
-    picture, table = folder / f"{config.data.name}.png", folder / f"{config.data.name}_gait_parameters.csv"
-    spare_users_file(table, "cohort,subject,walk,visit,label,kind")
-    if not table.exists():  # the picture beside our table is ours, signed or not
-        spare_users_file(picture, SIGNATURE)
-    data = create_data(config)
-    data.setup()
-    inspect_data(data, declared_input(suited(config, data).each_member[0].encoder, data), picture)
-    write_csv(named_gait_table(data), table)
-    results.print(f"Gait parameters: {table}", soft_wrap=True)
+    name = Path(paths[0]).resolve().stem if len(paths) == 1 else "recordings" if paths else config.data.name
+    write_inspection(config, paths, Path(config.out or "runs/inspect"), name)

@@ -17,7 +17,7 @@ Which motion encoder best grades Parkinsonian gait at a clinic it has never seen
   zoo compare [key=a,b,c ...]   a resumable grid of cross-validations, then the report
   zoo report  DIR ...           the leaderboard and HTML page, from finished runs
   zoo predict RUN INPUT         grades and probabilities as CSV; scores too, if INPUT has labels
-  zoo inspect [key=value ...]   what was read: counts, rates, skipped walks, a picture
+  zoo inspect [RECORDING ...]   what was read and measured, walk by walk
   zoo fetch   NAME ...          download data or weights ahead of an offline job
   zoo list                      the registered encoders, heads and decision stages
   zoo new     NAME              start an encoder of your own, with its test

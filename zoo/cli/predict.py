@@ -1,7 +1,8 @@
-"""zoo predict RUN INPUT [out=FILE] [overwrite=true] [weights=FILE] [body=FILE] [plugins=FILE]
+"""zoo predict RUN INPUT ... [out=FILE] [key=value ...]
 
-Grade the walks of INPUT (a manifest, or CARE-PD files) with the model of a finished run.
-The CSV goes to standard output or to `out`. If INPUT has labels, the grades are scored too.
+Grade walks with a run's model. INPUT is a recording, a folder of them, a manifest, or CARE-PD files.
+The CSV goes to standard output or to `out`, which `overwrite=true` replaces. Labels in INPUT are scored.
+`data.COLUMN` says what a file does not, as in data.fps=30 or data.width=1920 data.height=1080.
 `weights` (or `weights.ENCODER`) and `body` say where those files are, if they have moved since the fit.
 A local plugin file is imported only if `plugins` names it.
 """
@@ -12,7 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zoo import api
-from zoo.config.grammar import gather, options_of
+from zoo.config.grammar import gather, options_of, paths_among
+from zoo.config.sections import Columns
 from zoo.errors import ZooError, printable, recorded_warnings, warn
 from zoo.files.console import messages, say
 
@@ -25,10 +27,14 @@ if TYPE_CHECKING:
 def run(arguments: list[str]) -> None:
     if len(arguments) < 2:
         raise ZooError("zoo predict needs a run and an input, as in: zoo predict runs/mine walks.csv")
-    by_encoder = {key: None for key in gather(arguments[2:]) if key.startswith("weights.")}
+    inputs, settings = paths_among(arguments[2:])
+    inputs, named = [arguments[1], *inputs], ", ".join([arguments[1], *inputs])
+    by_encoder = {key: None for key in gather(settings) if key.startswith("weights.")}
+    keys = {f"data.{column}": None for column in Columns.model_fields}
     options = options_of(
-        arguments[2:], out=None, overwrite=False, weights=None, body=None, plugins=[], **by_encoder
+        settings, out=None, overwrite=False, weights=None, body=None, plugins=[], **by_encoder, **keys
     )
+    columns = {key.removeprefix("data."): options.pop(key) for key in keys}
     if by_encoder:
         options["weights"] = {key.removeprefix("weights."): options.pop(key) for key in by_encoder}
     out, overwrite = options.pop("out"), options.pop("overwrite")
@@ -40,9 +46,9 @@ def run(arguments: list[str]) -> None:
 
     finished = api.load(arguments[0], **options)
     with recorded_warnings() as warnings:
-        table = finished.predict(arguments[1])
+        table = finished.predict(inputs, **columns)
     if table["prediction"].isna().all():
-        raise ZooError(f"{arguments[1]}: no walk can be used")
+        raise ZooError(f"{named}: no walk can be used")
     if target is None:
         write_csv(table, text := io.StringIO())
         # A program that reads the pipe needs the names as they are.
@@ -52,9 +58,7 @@ def run(arguments: list[str]) -> None:
     else:
         write_csv(table, target)
         say(f"Wrote {len(table)} walks to {target}")
-    _score(
-        table.dropna(subset=["label", "prediction"]), StoredRun(finished.path).result, warnings, arguments[1]
-    )
+    _score(table.dropna(subset=["label", "prediction"]), StoredRun(finished.path).result, warnings, named)
 
 
 def _score(labelled: "pd.DataFrame", result: "Result", warnings: list[str], source: str) -> None:

@@ -15,7 +15,7 @@ import os
 from pathlib import Path
 
 from zoo.config.compose import validated
-from zoo.config.grammar import flatten, options_of
+from zoo.config.grammar import flatten, options_of, paths_among
 from zoo.config.presets import options, read_yaml
 from zoo.config.sections import Wandb
 from zoo.errors import ZooError, require
@@ -24,8 +24,8 @@ from zoo.runs.folder import finished_in
 
 
 def run(arguments: list[str]) -> int:
-    given = [argument for argument in arguments if "=" in argument and not Path(argument).exists()]
-    folders = [Path(argument).expanduser().resolve() for argument in arguments if argument not in given]
+    paths, given = paths_among(arguments)
+    folders = [Path(path).expanduser().resolve() for path in paths]
     defaults = read_yaml("logger/wandb")
     keys = flatten({"logger": defaults}) | {"logger": "none"}
     settings = options_of(given, out=None, walks=True, dashboard=False, **keys)

@@ -5,7 +5,7 @@ Hydra's own grammar rejects plugin names and many ordinary paths, so values are 
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,16 @@ def gather(arguments: Iterable[str] = (), keywords: Mapping[str, Any] | None = N
             os.fspath(path) for value in given for path in (value if isinstance(value, list) else [value])
         ]
     return settings
+
+
+def paths_among(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The arguments that are paths, and those that are settings. A file's name may hold `=`."""
+    is_setting = ["=" in each and not os.path.exists(each) for each in arguments]  # noqa: PTH110
+    paths, settings = (
+        [each for each, own in zip(arguments, is_setting, strict=True) if own == kind]
+        for kind in (False, True)
+    )
+    return paths, settings
 
 
 def options_of(arguments: Iterable[str], **defaults: Any) -> Settings:

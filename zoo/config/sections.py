@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Discriminator, Tag
 
 from zoo.config.presets import stage_names
-from zoo.config.values import Amount, Count, Name, Positive, Several, Whole
+from zoo.config.values import Amount, Cell, Count, Name, Positive, Several, Whole
 
 INPUT_ARGUMENTS = ("representation", "view", "joint_order")
 """Every encoder takes these, whatever its constructor does."""
@@ -48,7 +48,31 @@ class Trainer(OpenSection):
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
 
 
-class AnyData(Section):
+class Columns(Section):
+    """A manifest's, as `data.COLUMN=` gives them for the rows that lack them."""
+
+    subject: Cell = None
+    skeleton: Cell = None
+    fps: Cell = None
+    cohort: Cell = None
+    walk: Cell = None
+    visit: Cell = None
+    label: Cell = None
+    start: Cell = None
+    end: Cell = None
+    up: Cell = None
+    units: Cell = None
+    width: Cell = None
+    height: Cell = None
+    view: Cell = None
+    person: Cell = None
+    stature: Cell = None
+
+
+NO_COLUMNS = Columns.model_construct()
+
+
+class AnyData(Columns):
     extra: str | None
     classes: int | tuple[int | float | str, ...] | str | None
     max_clips: Count | None

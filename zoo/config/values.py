@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 
 def must_be(description: str) -> WrapValidator:
@@ -22,3 +31,4 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), must_be("0 or more")
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), must_be("a number above 0")]
 Name = Annotated[str, BeforeValidator(str)]
 """Text that may look like a number, as an account's name often does."""
+Cell = Annotated[StrictInt | StrictFloat | StrictStr | None, must_be("a number or text")]

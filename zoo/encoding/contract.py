@@ -30,7 +30,10 @@ class Case:
 
     @torch.no_grad()
     def features(self, rows: slice = slice(None), encoder: Encoder | None = None) -> Tensor:
-        return (self.encoder if encoder is None else encoder)(self.x[rows].clone(), self.mask[rows].clone())
+        features = (self.encoder if encoder is None else encoder)(
+            self.x[rows].clone(), self.mask[rows].clone()
+        )
+        return features.nan_to_num() if self.encoder.has_gaps else features
 
 
 def check_contract(config: Config) -> Iterator[tuple[str, str | None]]:
@@ -93,6 +96,8 @@ def batch_mates(case: Case) -> str | None:
 
 @torch.no_grad()
 def masks(case: Case) -> str | None:
+    if case.mask.shape[1] == 1:
+        return None
     mask = case.mask[:1].clone()
     mask[:, max(1, 2 * int(mask.sum()) // 3) :] = False
     axis = case.encoder.input.time_axis

@@ -11,15 +11,16 @@ from torch import Tensor
 
 from zoo.config.presets import read_yaml
 from zoo.config.schema import Config
-from zoo.config.sections import Data
+from zoo.config.sections import Columns, Data
 from zoo.encoder import Input
 from zoo.encoding.zscore import ZScore
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
-from zoo.motion.walk import Fold, Recordings, Walk
+from zoo.motion.measures import Gait
+from zoo.motion.walk import Fold, NothingUsable, Recordings, Walk
 
 Source = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str]
-"""The challenge's `{subject: {walk: record}}`, or the path of a manifest or of CARE-PD pickles."""
+"""The challenge's `{subject: {walk: record}}`, or the path of a manifest, recordings or CARE-PD pickles."""
 
 ORIGINAL = ("original",)
 """The views of a walk that is not augmented."""
@@ -81,12 +82,17 @@ class DataModule(Protocol):
     """The views of a training walk."""
     recordings: Recordings
     classes: Classes
+    format_1: bool
+    """Whether `read` cleans as the models of format 1 expect."""
 
     def setup(self, stage: str | None = None) -> None:
         """Read the configured source into `recordings` and `classes`, once."""
 
-    def read(self, source: Source) -> Recordings:
+    def read(self, source: Source, defaults: Columns) -> Recordings:
         """Read other walks, with the same body."""
+
+    def gait(self, walk: Walk) -> Gait:
+        """Its measures and events."""
 
     @property
     def protocol(self) -> str:
@@ -100,8 +106,11 @@ class DataModule(Protocol):
     def needs(self, wanted: Input) -> str:
         """The least that a walk must hold to give this input: "2D", "3D" or "SMPL"."""
 
+    def fault(self, walk: Walk, wanted: Input, encoder: str) -> str | None:
+        """Why a walk cannot be turned into what an encoder wants."""
+
     def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
-        """Refuse walks that cannot be turned into what an encoder wants."""
+        """Refuse walks that have a `fault`."""
 
     def clips(self, walk: Walk, feed: Feed | Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
         """Those of `views` that this walk allows."""
@@ -121,3 +130,17 @@ def create_data(config: Config) -> DataModule:
     """The DataModule of a configuration. It has read nothing yet."""
     kind = pkgutil.resolve_name(read_yaml("datamodule")["_target_"])
     return kind(config.data, config.body, config.augment, config.protocol)
+
+
+def read_all(data: DataModule, sources: Sequence[Source], defaults: Columns) -> Recordings:
+    """Among several, one that cannot be used is skipped like a walk."""
+    parts, faults = [], []
+    for source in sources:
+        try:
+            parts.append(data.read(source, defaults))
+        except NothingUsable as fault:
+            parts.append(Recordings(skipped=fault.skipped))
+            faults.append(fault)
+    if len(faults) == len(sources):
+        raise faults[0]
+    return Recordings.joined(parts)

@@ -14,7 +14,7 @@ def describe(registry: Registry, name: str) -> dict[str, Any]:
     if registry is not ENCODERS:
         about = (factory.__doc__ or "").strip().partition("\n")[0]
         return {"about": about, "scope": getattr(factory, "scope", "")}
-    encoder = bare_encoder(name, {})
+    encoder = bare_encoder(name, resolve({"encoder": name}).encoder.arguments)
     entry = {
         "input": encoder.input.representation,
         "frames": encoder.input.frames,

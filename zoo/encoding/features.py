@@ -119,7 +119,7 @@ class Features:
         results, shown = encode(module, (each.clip for each in ahead), self.device, is_built_in), 0
         with progress(f"Encoding walks with {self.name}", n_walks) as advance, closing(results):
             for features, each in zip(results, behind, strict=True):
-                if not np.isfinite(features).all():
+                if np.isinf(features).any() or (np.isnan(features).any() and not self.module.has_gaps):
                     raise ZooError(f"encoder {self.name} gave NaN or infinity on {'/'.join(each.walk.key)}")
                 if self.cache:
                     self.cache.put(each.key, features)

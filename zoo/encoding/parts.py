@@ -1,5 +1,8 @@
 """The encoder and the head that a configuration names."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from zoo.config.schema import Config, Member
 from zoo.config.sections import Part, Training
 from zoo.encoder import Input
@@ -8,6 +11,7 @@ from zoo.encoding.loading import LoadedEncoder, bare_encoder, load_encoder
 from zoo.encoding.statistics import fits_statistics
 from zoo.errors import ZooError, warn
 from zoo.head import Head
+from zoo.motion.walk import Recordings, Skipped
 from zoo.registry import ENCODERS, HEADS
 
 
@@ -24,6 +28,30 @@ def suited(config: Config, data: DataModule) -> Config:
     if all(walk.is_3d for walk in data.recordings.walks):
         return config
     return config.with_members([each.replace(encoder=on_2d(each.encoder)) for each in config.each_member])
+
+
+def servable(recordings: Recordings, data: DataModule, inputs: Iterable[tuple[str, Input]]) -> Recordings:
+    """Walks that one of these encoders cannot take are skipped, unless that leaves none."""
+    inputs, walks, skipped = list(inputs), [], []
+    for walk in recordings.walks:
+        if fault := next(filter(None, (data.fault(walk, wanted, name) for name, wanted in inputs)), None):
+            skipped.append(Skipped(*walk.key, fault))
+        else:
+            walks.append(walk)
+    if skipped and not walks:
+        raise ZooError(skipped[0].reason)
+    return replace(recordings, walks=walks, skipped=recordings.skipped + skipped)
+
+
+def without_partial_bodies(config: Config, data: DataModule) -> Recordings:
+    """Unless its encoders can do without those parts. Walks of the wrong kind are an error, not a loss."""
+    if not any(walk.findings.missing_part for walk in data.recordings.walks):
+        return data.recordings
+    encoders = [member.encoder for member in config.each_member]
+    inputs = [(each.name, bare_encoder(each.name, each.arguments).input) for each in encoders]
+    for name, wanted in inputs:
+        data.check([walk for walk in data.recordings.walks if not walk.findings.missing_part], wanted, name)
+    return servable(data.recordings, data, inputs)
 
 
 def declared_input(encoder: Part, data: DataModule) -> Input:

@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.config.schema import Config
 from zoo.encoding.data import Feed, create_data
-from zoo.encoding.parts import create_encoder, declared_input, suited
+from zoo.encoding.parts import create_encoder, declared_input, suited, without_partial_bodies
 from zoo.encoding.statistics import input_statistics
 from zoo.errors import ZooError, within
 from zoo.motion.people import hold_out, numbered
@@ -22,7 +22,8 @@ def served_fold(config: Config, which: int | str | None, validation: float | Non
     """Input is standardised by the walks that are left to train on."""
     data = create_data(config)
     data.setup()
-    member = suited(config, data).each_member[0]
+    config = suited(config, data)
+    member, data.recordings = config.each_member[0], without_partial_bodies(config, data)
     wanted, fold = declared_input(member.encoder, data), _chosen(data.folds(), 0 if which is None else which)
     share = VALIDATION * (which is not None) if validation is None else within("validation", validation, 0, 1)
     held = np.zeros(len(fold.train), dtype=bool)

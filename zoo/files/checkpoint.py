@@ -45,7 +45,7 @@ def load_strictly(module: nn.Module, path: Path, card: WeightCard | None = None)
     Parts that the module does not have, such as a pretraining head, are ignored.
     """
     wanted = module.state_dict()
-    found = _state_dict(_read(path), card)
+    found = _state_dict(read_checkpoint(path), card)
     if not found:
         places = "".join(f" or under '{name}'" for name in card.containers) if card else ""
         raise ZooError(f"{path} has no tensors at its top level{places}")
@@ -57,7 +57,7 @@ def load_strictly(module: nn.Module, path: Path, card: WeightCard | None = None)
     module.load_state_dict({key: found[key] for key in wanted})
 
 
-def _read(path: Path) -> Any:
+def read_checkpoint(path: Path) -> Any:
     try:
         impostor = placeholder(path)
     except OSError as error:

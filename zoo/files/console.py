@@ -1,5 +1,6 @@
 """Messages and progress bars. They go to standard error, so that standard output holds results only."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -71,8 +72,11 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
-    """Show a bar with the time left. Yields a function that advances it by so many steps."""
+def progress(description: str, total: int, after_seconds: float = 0) -> Iterator[Callable[[float], None]]:
+    """Show a bar with the time left. Yields a function that advances it by so many steps.
+
+    With `after_seconds`, work that ends sooner shows none.
+    """
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -82,7 +86,18 @@ def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
     if _quiet.get():
         yield lambda _: None
         return
-    with Progress(*columns, console=messages, redirect_stdout=False, speed_estimate_period=300) as bar:
-        task = bar.add_task(printable(description), total=total)
-        yield lambda steps: bar.advance(task, steps)
+    bar = Progress(*columns, console=messages, redirect_stdout=False, speed_estimate_period=300)
+    task, due = bar.add_task(printable(description), total=total), time.monotonic() + after_seconds
+
+    def advance(steps: float) -> None:
+        bar.advance(task, steps)
+        if time.monotonic() >= due and not bar.live.is_started:
+            bar.start()
+
+    try:
+        advance(0)
+        yield advance
         bar.update(task, completed=total)  # fractions of steps may add up to just under it
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -11,6 +11,7 @@ import pandas as pd
 
 from zoo.errors import ZooError
 from zoo.files.storage import atomic
+from zoo.files.workbook import sheet_as_csv
 
 MAX_BYTES = 64 * 2**20
 HEADER_WITHIN_LINES = 20
@@ -33,7 +34,7 @@ def read_table(path: Path, kind: str, columns: Collection[str], is_typed: bool =
     The header is the line that names the most `columns`, in any case; its number is the name of the index.
     `kind` says in errors what the file is. One that people type has a limit, and loses stray spaces.
     """
-    lines = io.StringIO(_text(path, kind, is_typed), newline="").readlines()
+    lines = io.StringIO(_text(path, kind, is_typed, columns), newline="").readlines()
     above, delimiter = _find_header(lines, columns)
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=is_typed, strict=True)
     header: list[str] = []
@@ -62,10 +63,12 @@ def require_columns(path: Path, table: pd.DataFrame, columns: Collection[str]) -
         raise ZooError(f"{path} needs a column '{missing[0]}'; it has {', '.join(table.columns) or 'none'}")
 
 
-def _text(path: Path, kind: str, is_limited: bool) -> str:
+def _text(path: Path, kind: str, is_limited: bool, columns: Collection[str]) -> str:
     try:
         if is_limited and path.stat().st_size > MAX_BYTES:
             raise ZooError(f"{path}: larger than the limit for a table, {MAX_BYTES >> 20} MiB")
+        if path.suffix.lower() == ".xlsx":
+            return sheet_as_csv(path, columns, MAX_BYTES)
         return path.read_bytes().decode("utf-8-sig")
     except OSError as problem:
         raise ZooError(f"{path}: cannot read the {kind} ({problem.strerror})") from None

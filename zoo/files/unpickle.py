@@ -1,9 +1,10 @@
 """Reading pickles of plain data and NumPy arrays. One that names anything else is refused."""
 
+import math
 import pickle
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar, Literal
 
 import numpy as np
 from numpy._core import multiarray, numeric
@@ -42,10 +43,50 @@ class RestrictedUnpickler(pickle.Unpickler):
         return self._allowed[dotted]
 
 
+class _JoblibUnpickler(pickle._Unpickler):
+    """joblib writes an array's bytes into the stream, right after an object that describes them."""
+
+    class Described:
+        shape: tuple[int, ...]
+        order: Literal["C", "F"]
+        dtype: np.dtype
+
+    dispatch: ClassVar = dict(pickle._Unpickler.dispatch)
+
+    def __init__(self, file: IO[bytes], stand_ins: Mapping[str, Any] | None) -> None:
+        super().__init__(file)
+        own = {"joblib.numpy_pickle.NumpyArrayWrapper": self.Described}
+        self._file, self._names = file, RestrictedUnpickler(file, {**own, **(stand_ins or {})})
+
+    def find_class(self, module: str, name: str) -> Any:
+        return self._names.find_class(module, name)
+
+    def _build(self: Any) -> None:
+        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+        if isinstance(array := self.stack[-1], self.Described):
+            if getattr(array, "numpy_array_alignment_bytes", None):
+                self._file.read(self._file.read(1)[0])
+            values = np.frombuffer(
+                self._file.read(math.prod(array.shape) * array.dtype.itemsize), array.dtype
+            )
+            self.stack[-1] = values.reshape(array.shape, order=array.order)
+
+    dispatch[pickle.BUILD[0]] = _build
+
+
 def load_pickle(path: Path, stand_ins: Mapping[str, Any] | None = None) -> Any:
+    return _load(RestrictedUnpickler, path, stand_ins)
+
+
+def load_joblib(path: Path, stand_ins: Mapping[str, Any] | None = None) -> Any:
+    """What `joblib.dump` wrote without compression. joblib's own loader runs whatever a file names."""
+    return _load(_JoblibUnpickler, path, stand_ins)
+
+
+def _load(unpickler: Callable[..., Any], path: Path, stand_ins: Mapping[str, Any] | None) -> Any:
     try:
         with path.open("rb") as file:
-            return RestrictedUnpickler(file, stand_ins).load()
+            return unpickler(file, stand_ins).load()
     except OSError as error:
         raise ZooError(f"{path} cannot be read: {error.strerror}") from error
     except Exception as error:  # a damaged pickle can raise anything

@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.config import sections
 from zoo.encoding.data import DataModule
-from zoo.encoding.measures import Measurements
+from zoo.encoding.measures import measures_of
 from zoo.errors import warn
 from zoo.files.identity import identity
 from zoo.files.storage import cache_dir
@@ -26,7 +26,6 @@ class Captions:
     def __init__(self, settings: sections.Captions, data: DataModule) -> None:
         self._settings, self._data = settings, data
         self._chat = chat_of("captions", settings)
-        self._measurements = Measurements(data)
         self._embedder = Embedder(settings.embedder)
 
     @property
@@ -42,7 +41,7 @@ class Captions:
 
     def of(self, train: Sequence[Walk], walks: Sequence[Walk]) -> list[str]:
         """A caption for each of `walks`, by the tertiles of `train`."""
-        described = tertiles(self._measurements.of(train), self._measurements.of(walks))
+        described = tertiles(measures_of(self._data, train), measures_of(self._data, walks))
         distinct = list(dict.fromkeys(described))
         stored = read_captions(self.path)
         if new := [walk for walk in distinct if walk.description not in stored]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from zoo.config import sections
 from zoo.encoding.data import DataModule
-from zoo.encoding.measures import Measurements
+from zoo.encoding.measures import measures_of
 from zoo.errors import ZooError, warn
 from zoo.language.chat import chat_of
 from zoo.language.grader import choose_examples, grade
@@ -30,7 +30,6 @@ class PseudoLabeller:
     def __init__(self, settings: sections.PseudoLabels, data: DataModule) -> None:
         self._settings, self._data, self._source = settings, data, settings.name
         self._chat = chat_of("pseudo_labels", settings)
-        self._measurements = Measurements(data)
         if settings.name == "csv" and not (settings.path and Path(settings.path).is_file()):
             missing = f"; there is no file {settings.path}" if settings.path else ""
             raise ZooError(f"pseudo_labels=csv needs pseudo_labels.path=path/to/labels.csv{missing}")
@@ -78,7 +77,7 @@ class PseudoLabeller:
 
     def _measurable(self, walks: Sequence[Walk]) -> list[Walk]:
         """Without steps, a grade would rest on filled-in values."""
-        measured = self._measurements.of(walks).reindex(columns=["cadence"])["cadence"].notna()
+        measured = measures_of(self._data, walks).reindex(columns=["cadence"])["cadence"].notna()
         return [walk for walk, has_steps in zip(walks, measured, strict=True) if has_steps]
 
     def _graded(self, train: Sequence[Walk], walks: Sequence[Walk]) -> Sequence[str | None]:
@@ -90,7 +89,7 @@ class PseudoLabeller:
         if isinstance(self._settings, sections.LocalLabels | sections.EndpointLabels):
             train = choose_examples(train, self._settings.examples)
         # The number of steps tells the length of a clinic's corridor, which does not carry over to another.
-        known, asked = (self._measurements.of(part).drop(columns="step_count") for part in (train, walks))
+        known, asked = (measures_of(self._data, part).drop(columns="step_count") for part in (train, walks))
         labels = [str(walk.label) for walk in train]
         if self._chat:
             return grade(self._chat, known, labels, asked, self._data.classes.names)

@@ -7,7 +7,8 @@ from zoo.config.sections import Frozen
 from zoo.encoding.data import Source, create_data
 from zoo.encoding.features import Features
 from zoo.encoding.inference import choose_device
-from zoo.encoding.parts import create_encoder
+from zoo.encoding.loading import bare_encoder
+from zoo.encoding.parts import create_encoder, servable
 from zoo.encoding.statistics import fits_statistics, input_statistics
 from zoo.errors import ZooError, warn
 
@@ -19,10 +20,13 @@ def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     data = create_data(config)
     if source is None:
         data.setup()
-    recordings = data.recordings if source is None else data.read(source)
+    recordings = data.recordings if source is None else data.read(source, config.data)
+    wanted = bare_encoder(config.encoder.name, config.encoder.arguments).input
+    recordings = servable(recordings, data, [(config.encoder.name, wanted)])
     recordings.warn_of_skipped()
     if not recordings.walks:
         raise ZooError("there is no usable walk to embed")
+    data.recordings = recordings
     encoder = create_encoder(config.replace(adapt=Frozen(name="frozen")), data)
     frozen = Features.frozen(encoder, data, choose_device(config.trainer.accelerator), config.precision)
     if fits_statistics(encoder):
@@ -30,4 +34,8 @@ def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
     frozen = frozen.standardised(input_statistics(encoder, data, recordings.walks))
     keys = [walk.key for walk in recordings.walks]
     index = pd.MultiIndex.from_tuples(keys, names=["cohort", "subject", "walk"])
-    return pd.DataFrame(frozen.of(recordings.walks), index, encoder.module.feature_names)
+    table = pd.DataFrame(frozen.of(recordings.walks), index, encoder.module.feature_names)
+    if empty := [str(name) for name in table.columns[table.isna().any()]]:
+        names = ", ".join(empty[:4]) + ", ..." * (len(empty) > 4)
+        warn(f"a measure that is empty is given as 0 ({names}); `zoo inspect` leaves it empty, and says why")
+    return table.fillna(0)

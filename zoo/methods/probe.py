@@ -81,7 +81,10 @@ class Probe:
         return models
 
     def restore(self, state: Mapping[str, Tensor]) -> Model:
-        scaling = self._own_scaling or ZScore(state["mean"], state["std"]).ignoring_constants()
+        scaling = (
+            self._own_scaling
+            or ZScore(state["mean"], state["std"], state.get("precision")).ignoring_constants()
+        )
         model = self._untrained(self.frozen.standardised(ZScore.from_state(state, INPUT)), scaling, seed=0)
         model.head.restore(under("head", state))
         return model
@@ -123,6 +126,8 @@ class Probe:
             raise ZooError(
                 f"the head takes {len(scaling.mean)} features, but {frozen.name} gives {rows.shape[1]}"
             )
+        if frozen.module.has_gaps and not self._own_scaling:
+            scaling = scaling.filling_gaps(rows)
         labels, people, cohorts = (
             torch.from_numpy(np.repeat(column, [len(each) for each in views]))
             for column in (

@@ -1,4 +1,6 @@
-"""The measures of a gait laboratory, from H36M joints (T, 17, 3) in metres with y up.
+"""Gait parameters from H36M joints alone (T, 17, 3), in metres with y up. Models of format 1 read these.
+
+Their values must never change. `zoo.motion.measures` has the ones that are reported.
 
 Angles lie in the plane of walking, so a side view gives them as well as 3D does.
 Arrays with an axis of two hold the left side, then the right.

@@ -11,7 +11,7 @@ from zoo.errors import ZooError, unknown
 SIDES = ("left", "right")
 
 
-def _opposite(joint: str) -> str:
+def opposite(joint: str) -> str:
     side, _, part = joint.partition("_")
     return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, joint)
 
@@ -35,7 +35,7 @@ class Skeleton:
     @property
     def mirror(self) -> list[int]:
         """The permutation that exchanges left and right: `joints[:, skeleton.mirror]`."""
-        return [self.index(_opposite(joint)) for joint in self.joints]
+        return [self.index(opposite(joint)) for joint in self.joints]
 
     @property
     def bones(self) -> list[tuple[int, int]]:
@@ -57,6 +57,9 @@ _SMPL22 = (
     "*_shoulder *_elbow *_wrist"
 )
 
+_COCO = "face *_eye *_ear *_shoulder *_elbow *_wrist *_hip *_knee *_ankle"
+NAMED = "named"
+
 SKELETONS: dict[str, Skeleton] = {
     "smpl24": _skeleton(f"{_SMPL22} *_hand"),
     "smpl22": _skeleton(_SMPL22),
@@ -74,7 +77,24 @@ SKELETONS: dict[str, Skeleton] = {
         "right_hip right_knee right_ankle left_hip left_knee left_ankle right_eye left_eye right_ear "
         "left_ear left_foot left_small_toe left_heel right_foot right_small_toe right_heel"
     ),
-    "coco17": _skeleton("face *_eye *_ear *_shoulder *_elbow *_wrist *_hip *_knee *_ankle"),
+    "coco17": _skeleton(_COCO),
+    "coco18": _skeleton(
+        "face thorax right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist "
+        "right_hip right_knee right_ankle left_hip left_knee left_ankle right_eye left_eye right_ear left_ear"
+    ),
+    "halpe26": _skeleton(f"{_COCO} head_top thorax pelvis *_foot *_small_toe *_heel"),
+    "coco_wholebody": _skeleton(  # its face and hands follow, and are dropped
+        f"{_COCO} left_foot left_small_toe left_heel right_foot right_small_toe right_heel"
+    ),
+    "azure_kinect": _skeleton(
+        "pelvis spine upper_spine thorax "
+        "left_collar left_shoulder left_elbow left_wrist left_hand left_index left_thumb "
+        "right_collar right_shoulder right_elbow right_wrist right_hand right_index right_thumb "
+        "left_hip left_knee left_ankle left_foot right_hip right_knee right_ankle right_foot "
+        "head_base face left_eye left_ear right_eye right_ear"
+    ),
+    # What is kept of any other set of named joints or markers, and what gait is measured from.
+    NAMED: _skeleton("pelvis *_hip *_knee *_ankle *_heel *_foot thorax *_shoulder *_elbow *_wrist face"),
     "mediapipe33": _skeleton(
         "face left_eye_inner left_eye left_eye_outer right_eye_inner right_eye right_eye_outer *_ear *_mouth "
         "*_shoulder *_elbow *_wrist *_pinky *_index *_thumb *_hip *_knee *_ankle *_heel *_foot"
@@ -101,6 +121,7 @@ _RECIPES: list[tuple[str, _Recipe]] = [
     ("head", {"face": 0.6, "head_top": 0.4}),
     ("*_collar", {"*_shoulder": 0.45, "thorax": 0.3, "upper_spine": 0.25}),
     ("*_foot", {"*_ankle": 1.15, "*_knee": -0.15}),
+    ("*_heel", {"*_ankle": 1.0}),
     ("*_hand", {"*_wrist": 1.3, "*_elbow": -0.3}),
     ("*_index", {"*_hand": 1.8, "*_wrist": -0.8}),
     ("*_thumb", {"*_hand": 0.8, "*_wrist": 0.2}),

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from zoo.errors import warn
+from zoo.errors import ZooError, warn
+from zoo.motion.history import Findings, History
 
 Person = tuple[str, str]
 """Cohort and subject: a subject id is unique only within its cohort."""
@@ -21,7 +23,7 @@ class Walk:
 
     - SMPL parameters (`skeleton == "smpl"`): `pose` (T, 24, 3) axis-angle and `trans` (T, 3), y up;
     - 3D `joints` (T, J, 3) in metres, y up, right-handed;
-    - 2D `joints` (T, J, 2): a side view in any unit, travelling towards +x, y down.
+    - 2D `joints` (T, J, 2): a picture in any unit, y down; from the side, it travels towards +x.
 
     `label` is a class's name ("2", "antalgic"), or None. `visit` names the occasion within the subject.
     """
@@ -36,6 +38,8 @@ class Walk:
     joints: np.ndarray | None = field(default=None, repr=False)
     pose: np.ndarray | None = field(default=None, repr=False)
     trans: np.ndarray | None = field(default=None, repr=False)
+    findings: Findings = field(default=Findings(), repr=False)
+    history: History = field(default=History(), repr=False)
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -59,6 +63,8 @@ class Walk:
         digest = hashlib.sha256(f"{self.skeleton} {self.fps}".encode())
         for array in self._arrays:
             digest.update(array.tobytes())
+        if self.findings != Findings():
+            digest.update(repr(self.findings).encode())
         return digest.hexdigest()
 
     @property
@@ -68,7 +74,16 @@ class Walk:
     @property
     def kind(self) -> str:
         """How it was recorded, as in "2D body25" or "3D smpl"."""
-        return f"{'3D' if self.is_3d else '2D'} {self.skeleton}"
+        return f"{'3D' if self.is_3d else '2D'} {self.skeleton}" + " from the front" * self.findings.is_front
+
+    @property
+    def view(self) -> str:
+        return "3D" if self.is_3d else "front" if self.findings.is_front else "side"
+
+    @property
+    def bouts(self) -> list[slice]:
+        """The frames of each stretch of straight walking."""
+        return [slice(*ends) for ends in pairwise((0, *self.findings.seams, self.n_frames))]
 
     def unlabelled(self) -> "Walk":
         blind = replace(self, label=None)
@@ -97,6 +112,12 @@ class Skipped:
 
     def __str__(self) -> str:
         return f"{self.cohort}/{self.subject}/{self.walk}: {self.reason}"
+
+
+class NothingUsable(ZooError):
+    def __init__(self, source: object, skipped: list[Skipped]) -> None:
+        super().__init__(f"{source}: no walk can be used; the first is {skipped[0].reason}")
+        self.skipped = skipped
 
 
 @dataclass

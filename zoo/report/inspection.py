@@ -8,7 +8,7 @@ import numpy as np
 from rich import box
 from rich.table import Column, Table
 
-from zoo.encoder import Input
+from zoo.encoder import MEASURES, Input
 from zoo.encoding.data import DataModule
 from zoo.errors import ZooError
 from zoo.files.console import results
@@ -37,8 +37,14 @@ def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
 
     if not walks:
         raise ZooError(f"{picture} was not drawn: no walk can be used")
-    data.check(walks, wanted, f"input '{wanted.representation}'")
-    rows = [(cohort, name, own) for cohort, groups in cohorts.items() for name, own in groups.items()]
+    # Measures have no picture, and nor has a walk that the encoder would skip.
+    wanted = Input() if wanted.representation == MEASURES else wanted
+    whole = [walk for walk in walks if not walk.findings.missing_part]
+    if not whole:
+        return
+    data.check(whole, wanted, f"input '{wanted.representation}'")
+    drawn = _by_cohort_and_class(whole, data.classes)
+    rows = [(cohort, name, own) for cohort, groups in drawn.items() for name, own in groups.items()]
     save_contact_sheet(data, wanted, rows, picture)
     part = f" (the first {MOST_ROWS} of {len(rows)} rows)" if len(rows) > MOST_ROWS else ""
     _print(f"Picture{part}: {picture}")

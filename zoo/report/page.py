@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from zoo.report import board_tables, charts, findings
 from zoo.report.leaderboard import Board
@@ -10,6 +10,10 @@ from zoo.report.scores import figure
 
 
 def page(boards: Sequence[Board], with_walks: bool) -> str:
+    return template_of("report.html").render(boards=boards, findings=findings, with_walks=with_walks)
+
+
+def template_of(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("zoo.report"),
         autoescape=True,
@@ -24,5 +28,4 @@ def page(boards: Sequence[Board], with_walks: bool) -> str:
         difference=board_tables.difference,
         percent="{:.0%}".format,
     )
-    template = environment.get_template("report.html", globals={"charts": charts})
-    return template.render(boards=boards, findings=findings, with_walks=with_walks)
+    return environment.get_template(name, globals={"charts": charts})

@@ -36,12 +36,11 @@ class ModelCard(Versioned):
     plugins: list[Plugin]
     kinds: list[str]
     walks: list[str]
-    true_rates: bool = False
-    """Without it, the model was fitted on strided walks that were taken to be at the encoder's own rate."""
 
     @property
     def has_false_rates(self) -> bool:
-        return self.config.data.resample == "stride" and not self.true_rates
+        """Format 1 took a strided walk to be at the encoder's own rate."""
+        return self.config.data.resample == "stride" and self.format_version == 1
 
     def config_here(self, moved: Mapping[str, str]) -> Config:
         """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""

@@ -1,19 +1,25 @@
 """A finished run, as `zoo.fit` and `zoo.load` return it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
+from zoo.config.compose import validated
+from zoo.config.grammar import flatten
+from zoo.config.sections import Columns
+from zoo.errors import require
 from zoo.runs.folder import MODEL, RESULT
 from zoo.runs.formats import read_versioned
 from zoo.runs.stored import StoredRun
 
 if TYPE_CHECKING:
     from zoo.runs.saved_model import SavedModel
+
+PathLike = str | os.PathLike[str]
 
 
 class Run:
@@ -49,14 +55,18 @@ class Run:
     @overload
     def predict(self, data: Mapping[Any, Mapping[Any, Any]]) -> dict[Any, dict[Any, int | str | None]]: ...
     @overload
-    def predict(self, data: str | os.PathLike[str]) -> pd.DataFrame: ...
-    def predict(self, data: Any) -> Any:
+    def predict(self, data: PathLike | Sequence[PathLike], **columns: Any) -> pd.DataFrame: ...
+    def predict(self, data: Any, **columns: Any) -> Any:
         """Grade walks. An unusable one gets a warning and no grade.
 
         `{subject: {walk: record}}` gives `{subject: {walk: class}}`, with the keys as they came.
-        The path of a manifest or of CARE-PD files gives a table with probabilities.
+        A manifest, CARE-PD files, recordings or a folder of them give a table with probabilities.
+        `columns` are a manifest's, such as `fps=30`, for the rows and files that lack them.
         """
-        table = self._model.predict(data)
+        for column in columns:
+            require("column", column, Columns.model_fields)
+        sources = list(data) if isinstance(data, list | tuple) else [data]
+        table = self._model.predict(sources, validated(Columns, flatten(columns)))
         if not isinstance(data, Mapping):
             return table
         classes = self._model.data.classes

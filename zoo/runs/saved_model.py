@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from zoo.config.schema import Config
-from zoo.encoding.data import DataModule, Source, create_data
+from zoo.config.sections import Columns
+from zoo.encoding.data import DataModule, Source, create_data, read_all
 from zoo.encoding.loading import LoadedEncoder
-from zoo.encoding.parts import is_from_scratch
+from zoo.encoding.parts import is_from_scratch, servable
 from zoo.encoding.source import code_digest
 from zoo.errors import ZooError, warn
 from zoo.evaluation.evaluator import prediction_table
@@ -43,7 +44,6 @@ def save_model(folder: Path, config: Config, data: DataModule, method: Method, g
         plugins=_plugins_of(config),
         kinds=sorted({walk.kind for walk in walks}),
         walks=sorted({walk.digest[:DIGEST_LENGTH] for walk in walks}),
-        true_rates=True,
     )
     write_json(folder / CARD, card.plain() | {"config": config.plain()})
     state = prefixed("model", grader.model.state()) | prefixed("decide", grader.state())
@@ -62,8 +62,9 @@ class SavedModel:
         if precision == "float32":
             config = config.replace(precision=precision)
         self.data = create_data(config)
-        self.data.classes = Classes(self.card.classes)
+        self.data.classes, self.data.format_1 = Classes(self.card.classes), self.card.format_version == 1
         restorers = [create_restorer(member, config, self.data) for member in config.each_member]
+        self._inputs = [(each.encoder.name, each.encoder.module.input) for each in restorers]
         pairs = zip(config.each_member, restorers, strict=True)
         self._check_weights([each.encoder for member, each in pairs if not is_from_scratch(member)])
         if self.card.has_false_rates and any(each.encoder.module.input.frames is None for each in restorers):
@@ -78,16 +79,25 @@ class SavedModel:
         except (KeyError, RuntimeError) as error:
             raise ZooError(f"{folder / TENSORS} is damaged, or does not fit its model: {error}") from error
 
-    def predict(self, source: Source) -> pd.DataFrame:
+    def predict(self, sources: Sequence[Source], defaults: Columns) -> pd.DataFrame:
         """A row for every walk. One that is unusable has no prediction, and its reason under `skipped`."""
-        recordings = self.data.read(source)
+        recordings = servable(read_all(self.data, sources, defaults), self.data, self._inputs)
         recordings.warn_of_skipped()
         walks, classes = recordings.walks, self.data.classes
         self._warn_of_differences(walks)
         posteriors = self.grader.posteriors(walks) if walks else np.empty((0, len(classes)))
         skipped = pd.DataFrame(recordings.skipped, columns=["cohort", "subject", "walk", "reason"])
         parts = [prediction_table(walks, posteriors, classes), skipped.rename(columns={"reason": "skipped"})]
-        return pd.concat(parts, ignore_index=True)
+        warnings = [" | ".join(self._warnings_of(walk)) or None for walk in walks]
+        return pd.concat(parts, ignore_index=True).assign(warning=pd.Series(warnings, dtype=object))
+
+    def _warnings_of(self, walk: Walk) -> list[str]:
+        found = [*walk.history.warnings, *dict.fromkeys(reason for _, reason in walk.findings.doubts)]
+        if walk.findings.is_front and not any(kind.endswith("front") for kind in self.card.kinds):
+            found.append("it is seen from the front, and the model knows only side views and 3D")
+        if len(found) > len(walk.history.warnings):
+            warn(f"walk {'/'.join(walk.key)}: {found[-1]}, so its grade may be far off")
+        return found
 
     def _check_plugins(self) -> None:
         for plugin in self.card.plugins:

@@ -10,7 +10,7 @@ from zoo.config.compose import resolve
 from zoo.config.presets import read_yaml
 from zoo.config.schema import Config
 from zoo.encoding.data import DataModule, create_data
-from zoo.encoding.parts import suited
+from zoo.encoding.parts import suited, without_partial_bodies
 from zoo.errors import ZooError, recorded_warnings
 from zoo.evaluation.evaluator import Trial, fit_trials, tested
 from zoo.files.console import quietly
@@ -55,7 +55,9 @@ class Workbench:
         read, reading_warnings = self._read(config)
         data = read.sharing_walks(config)
         with recorded_warnings() as warnings:
-            config, folds = suited(config, data), data.folds()
+            config = suited(config, data)
+            data.recordings = without_partial_bodies(config, data)
+            folds = data.folds()
         return Setting(config, data, folds, reading_warnings + warnings)
 
     def fitted(self, setting: Setting, workspace: Path, with_final: bool) -> Fitted:
@@ -69,7 +71,7 @@ class Workbench:
     def floor(self, setting: Setting) -> pd.DataFrame:
         """The predictions of gait speed alone, on the same folds."""
         config = setting.config
-        key = identity(config.data, config.body, config.protocol)
+        key = identity(config.data, config.body, config.protocol, setting.data.recordings.skipped)
         if key not in self._floors:
             floor = resolve(read_yaml("floor") | {"body": config.body})
             data = setting.data.sharing_walks(floor)

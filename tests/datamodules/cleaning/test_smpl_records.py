@@ -69,7 +69,7 @@ def test_a_long_gap_is_not_invented():
 
 @pytest.mark.parametrize("n_frames", [15, 29, 80, 81, 161, 20_000])
 def test_half_a_second_or_more_is_kept_whole(n_frames):
-    assert walk(np.zeros((n_frames, 72)), np.zeros((n_frames, 3))).n_frames == n_frames
+    assert walk(np.zeros((n_frames, 72)), np.outer(np.arange(n_frames) / 30, [0, 0, 1])).n_frames == n_frames
 
 
 @pytest.mark.parametrize(

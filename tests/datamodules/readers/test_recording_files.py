@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from tests.walkers import BODY, filmed, read_array, read_file, walker
-from zoo.datamodules.readers import recording_files
+from zoo.datamodules.readers import recording
+from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.errors import ZooError, ZooWarning
 
 PICTURE = filmed(walker(seconds=2))
-SWAY = np.random.default_rng(0).normal(scale=0.05, size=(24, 3)) * (np.arange(24) < 22)[:, None]
-POSE = np.multiply.outer(np.sin(np.arange(60) / 5), SWAY)
-TRANS = np.outer(np.arange(60) / 30, [0, 0, 1])
+POSE, TRANS = simulate(Gait(), 2, 30)
+POSE = POSE.reshape(60, 24, 3)
 
 
 def read_archive(folder, cells, **arrays):
@@ -34,7 +34,7 @@ def test_an_archive_gives_joints_and_their_rate(tmp_path, name):
     walk = read_archive(tmp_path, {"skeleton": "body25"}, **arrays)
     np.testing.assert_allclose(walk.joints, PICTURE[..., :2], atol=1e-3)
     assert walk.fps == 25
-    with pytest.warns(ZooWarning, match=r"fps 30 is used, though walk\.npz says 25"):
+    with pytest.warns(ZooWarning, match=r"fps 30 is used, though the file says 25"):
         assert read_archive(tmp_path, {"skeleton": "body25", "fps": 30}, **arrays).fps == 30
 
 
@@ -54,7 +54,7 @@ def test_the_layout_of_smpl_parameters_in_memory_does_not_matter(tmp_path):
 def test_amass_gives_the_same_joints_as_its_z_up_joints_do(tmp_path):
     pose = POSE.copy()
     pose[:, 0] = (Rotation.from_euler("x", 90, degrees=True) * Rotation.from_rotvec(POSE[:, 0])).as_rotvec()
-    trans = TRANS[:, [0, 2, 1]]
+    trans = (TRANS + BODY.pelvis)[:, [0, 2, 1]] * [1, -1, 1] - BODY.pelvis
     poses = np.concatenate([pose[:, :22].reshape(60, 66), np.ones((60, 90))], axis=1)
     walk = read_archive(tmp_path, {}, poses=poses, trans=trans, mocap_framerate=60.0)
     joints = BODY.joints(pose, trans, "smpl24")[:, :22]
@@ -68,7 +68,7 @@ def test_amass_gives_the_same_joints_as_its_z_up_joints_do(tmp_path):
 @pytest.mark.parametrize(
     ("skeleton", "arrays", "cause"),
     [
-        ("smpl", {"pose": POSE, "trans": TRANS * 1000}, "1000 m/s; check units"),
+        ("smpl", {"pose": POSE, "trans": TRANS * 1000}, "m/s; check units"),
         ("smpl", {"pose": POSE}, "no trans"),
         ("smpl", {"joints": PICTURE}, "write 'smpl22'"),
         ("smpl22", {"pose": POSE, "trans": TRANS}, "its skeleton is 'smpl'"),
@@ -76,7 +76,7 @@ def test_amass_gives_the_same_joints_as_its_z_up_joints_do(tmp_path):
         ("body25", {"joints": np.array([{}, {}])}, "pickled objects"),
         ("body25", {"joints": np.array(["a"])}, "not a sequence of numbers"),
         ("body25", {"joints": PICTURE, "fps": [1, 2]}, "not one number"),
-        ("body25", {"joints": np.zeros((200_001, 1, 2), np.int8)}, "over the limit of 200,000"),
+        ("body25", {"joints": np.zeros((500_001, 1, 2), np.int8)}, "over the limit of 500,000"),
     ],
 )
 def test_a_wrong_archive_is_explained(tmp_path, skeleton, arrays, cause):
@@ -85,7 +85,7 @@ def test_a_wrong_archive_is_explained(tmp_path, skeleton, arrays, cause):
 
 
 def test_size_limits_apply_before_and_after_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(recording_files, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(recording, "MAX_BYTES", 2**20)
     zeros = np.zeros((4000, 25, 3))
     with pytest.raises(ZooError, match="takes 2 MiB, over the limit"):
         read_array(tmp_path, zeros)
@@ -133,7 +133,7 @@ def test_the_walker_is_told_from_an_onlooker(tmp_path):
     [
         ([], "notes.txt", "no numbered OpenPose JSON"),
         ([[], []], "notes.txt", "has a person"),
-        ([[PICTURE[0, :18]]], "notes.txt", "18 joints a person"),
+        ([[PICTURE[0, :18], PICTURE[0]]], "notes.txt", "18 joints and of 25"),
         ([[PICTURE[0]]], "cam3_0_keypoints.json", "give each video a folder"),
         ([[PICTURE[0]]], "cam2_900000_keypoints.json", "over the limit"),
     ],

@@ -71,7 +71,6 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         ("29.97", "fast", "row 2: fps is 'fast'"),
         ("29.97", "29,97", "row 2: more cells than columns"),
         ("29.97", "", "row 2: fps is needed"),
-        ("body25,5", ",5", "row 2: skeleton is needed"),
         (",5,", ",1.5,", "row 2: start is '1.5', but it counts whole frames"),
         (",5,", ",1.000,", "row 2: start is '1.000', which is ambiguous"),
         (",NA,", ",,", "row 3: its subject is empty"),
@@ -94,7 +93,7 @@ def test_another_encoding_is_named(read, encoding):
 
 def test_an_absent_or_huge_table(read, tmp_path, monkeypatch):
     with pytest.raises(ZooError, match=r"walks\.csv: cannot read the manifest \(No such file"):
-        read_manifest(tmp_path, BODY)
+        read_manifest(tmp_path / "walks.csv", BODY)
     monkeypatch.setattr(tables, "MAX_BYTES", 10)
     with pytest.raises(ZooError, match="larger than the limit"):
         read(TABLE)
@@ -184,4 +183,16 @@ def test_any_subject_comes_back_as_written(tmp_path_factory, subjects, columns, 
     writer.writerows({"path": f"{n}.npy", "subject": name, "site": name} for n, name in enumerate(subjects))
     table = tmp_path_factory.mktemp("table") / "walks.csv"
     table.write_bytes(text.getvalue().encode())
-    assert [row.subject for row in read_rows(table)] == subjects
+    assert [row.subject for row in read_rows(table)] == [" ".join(name.split()) for name in subjects]
+
+
+def test_spaces_do_not_make_two_people(tmp_path):
+    names = "ann lee", "ann  lee", "ann\u00a0lee"
+    write_table(tmp_path, [{"path": f"{n}.npy", "subject": name} for n, name in enumerate(names)])
+    assert {row.subject for row in read_rows(tmp_path / "walks.csv")} == {"ann lee"}
+
+
+@pytest.mark.parametrize("column", ["grade", "score", "UPDRS"])
+def test_a_column_that_looks_like_the_label_is_named(read, column):
+    with pytest.warns(ZooWarning, match=f"if '{column.lower()}' holds them"):
+        read(TABLE.replace("label", column))

@@ -39,7 +39,7 @@ def test_humanml3d_equals_the_golden(dialect):
     np.testing.assert_allclose(features, golden[f"features_{dialect}"], rtol=0, atol=1e-4)
 
 
-@pytest.mark.parametrize("representation", FRAME_SHAPES)
+@pytest.mark.parametrize("representation", sorted(FRAME_SHAPES.keys() - {"measures"}))
 def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(representation):
     walk, wanted = simulated(), Input(representation, frames=50)
     joints = BODY.joints(walk.pose, walk.trans, "smpl24")
@@ -54,7 +54,7 @@ def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(repre
     np.testing.assert_allclose(moved.x, clips.x, atol=2e-3)
 
 
-@pytest.mark.parametrize("skeleton", [name for name in SKELETONS if name not in ("smpl", "smpl24")])
+@pytest.mark.parametrize("skeleton", [name for name in SKELETONS if name not in ("named", "smpl24")])
 def test_any_3d_skeleton_gives_humanml3d_its_speed(skeleton, tmp_path):
     walk = read_array(tmp_path, walker(skeleton), skeleton=skeleton, up="y", units="m")
     (clips,) = DATA.clips(walk, Input("humanml3d", frames=None, fps=20))

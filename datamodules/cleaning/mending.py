@@ -1,37 +1,83 @@
-"""From tracked joints, with all their faults, to one unbroken stretch of walking."""
+"""Undoing a tracker's faults, and filling what it lost."""
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from zoo.errors import UnusableWalk
 from zoo.motion.skeletons import Skeleton
 
+from .declared import Log
 from .landmarks import FOOT, FOOT_SPEED, bridged, middle, pair, seen, trunk_lengths
-from .leg_swaps import mend_leg_swaps
-from .timing import require_length
-from .trimming import walking_frames
+from .leg_swaps import keep_to_their_sides, mend_leg_swaps
 
 _BONE_RANGE = (0.6, 1.5)  # of its usual length
 _REACH = 4.0  # trunk lengths from the knees to any joint
 _SPIKE = 0.2  # trunk lengths, besides what a foot can travel in a frame
 _SPIKE_SECONDS = 0.07
 
+_FOOT_SLACK = 0.2  # trunk lengths by which a heel or toe may lie further from its ankle than usual
+_HOP, _LONGEST_HOP = 0.35, 2.0  # trunk lengths; s
 _HEAD = ("face", "head", "eye", "ear", "mouth")
 
 
-def clean(points: np.ndarray, skeleton: Skeleton, fps: float, walk: str) -> np.ndarray:
-    """(T, J, D) with NaN where a joint was not seen, to finite (T', J, D). `walk` names it in warnings."""
-    require_length(len(points), fps, "it has")
+def in_trunks(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, float]:
+    """A copy of (T, J, D) in lengths of its trunk, which all mending takes; and that length."""
     trunk = _usual(trunk_lengths(points, skeleton))
-    points = points / trunk
-    glimpsed = seen(points).any(axis=1)
+    return points / trunk, trunk
+
+
+def mend(points: np.ndarray, skeleton: Skeleton, fps: float, log: Log, is_front: bool = False) -> None:
+    """What jumps or folds becomes NaN, and legs that were exchanged are put back."""
+    found, legs = np.count_nonzero(seen(points)), pair(skeleton, "knee", "ankle")
     _drop_spikes(points, fps, skeleton.mirror)  # first, or a spike would pass for a swap or a misshapen body
     _drop_misshapen(points, skeleton)
-    mend_leg_swaps(points, skeleton, fps)
+    before = points[:, legs].copy()
+    (keep_to_their_sides if is_front else mend_leg_swaps)(points, skeleton, fps)
+    if swapped := np.count_nonzero((np.abs(before - points[:, legs]) > 0).any(axis=(1, 2))):
+        log.tell("mend", f"left and right legs are put back in {swapped} frames")
     _drop_spikes(points, fps)
-    return trunk * _filled(
-        points[walking_frames(points, np.asarray(glimpsed), skeleton, fps, walk)], skeleton
-    )
+    if (dropped := 1 - np.count_nonzero(seen(points)) / (found or 1)) > 0.005:
+        log.tell("mend", f"{dropped:.0%} of its points jump or fold, and are replaced")
+
+
+def feet_to_their_ankles(points: np.ndarray, skeleton: Skeleton) -> None:
+    """In (T, J, D) of trunk lengths. A tracker may exchange heels or toes alone, or put both on one leg."""
+    ankles = points[:, pair(skeleton, "ankle")]
+    for joints in filter(None, (pair(skeleton, part) for part in FOOT)):
+        own, crossed = (
+            np.linalg.norm(points[:, order] - ankles, axis=-1) for order in (joints, joints[::-1])
+        )
+        if not np.isfinite(own).any():
+            continue
+        reach = np.nanmedian(own) + _FOOT_SLACK
+        wrong = np.flatnonzero((own > reach).any(axis=1) & ~(crossed > reach).any(axis=1))
+        points[wrong[:, None], joints] = points[wrong[:, None], joints[::-1]]
+        astray = np.linalg.norm(points[:, joints] - ankles, axis=-1) > reach
+        points[:, joints] = np.where(astray[..., None], np.nan, points[:, joints])
+
+
+def drop_hops(points: np.ndarray, fps: float, log: Log) -> None:
+    """Of (T, J, D) in trunk lengths, the frames in which the whole body is elsewhere, and then comes back."""
+    frames = np.flatnonzero(seen(points).sum(axis=1) > points.shape[1] // 3)
+
+    def moved(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        shifts = np.ma.masked_invalid(points[end] - points[start])
+        return np.ma.median(shifts, axis=1).filled(0)
+
+    if len(frames) < 3:
+        return
+    shifts, elapsed = moved(frames[:-1], frames[1:]), np.diff(frames)
+    usual = median_filter(shifts / elapsed[:, None], (max(3, round(0.3 * fps) | 1), 1), mode="mirror")
+    surprise = shifts - usual * elapsed[:, None]
+    leaps = np.flatnonzero(np.linalg.norm(surprise, axis=1) > _HOP + elapsed / fps).tolist()
+    while len(leaps) > 1:
+        away, back = leaps.pop(0), leaps[0]
+        pace = usual[max(away - 1, 0)] * (frames[back + 1] - frames[away])
+        astray = np.linalg.norm(moved(frames[[away]], frames[[back + 1]])[0] - pace)
+        seconds = (frames[back + 1] - frames[away]) / fps
+        if seconds < _LONGEST_HOP and astray < _HOP + seconds:
+            points[frames[away] + 1 : frames[back + 1]] = np.nan
+            log.tell("mend", "frames in which the tracker went over to someone else are dropped")
+            leaps.pop(0)
 
 
 def _usual(lengths: np.ndarray) -> float:
@@ -76,23 +122,23 @@ def _drop_spikes(points: np.ndarray, fps: float, twins: list[int] | None = None)
     points[_SPIKE + FOOT_SPEED / fps < stray.T] = np.nan
 
 
-def _filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
+def filled(points: np.ndarray, skeleton: Skeleton) -> np.ndarray:
     """Bridge each joint relative to the part that carries it, so that a hidden arm travels with the body."""
     knees = bridged(_steady_middle(points, skeleton, "knee"))
     hips = knees + bridged(_steady_middle(points, skeleton, "hip") - knees)
     shoulders = hips + bridged(_steady_middle(points, skeleton, "shoulder") - hips)
-    filled = np.empty_like(points)
+    whole = np.empty_like(points)
     for joint, name in enumerate(skeleton.joints):
         side, _, part = name.partition("_")
         if part in FOOT:
-            carrier = filled[:, skeleton.index(f"{side}_ankle")]  # every skeleton lists the ankle first
+            carrier = whole[:, skeleton.index(f"{side}_ankle")]  # every skeleton lists the ankle first
         else:
             carrier = hips if name == "pelvis" or part in ("hip", "knee", "ankle") else shoulders
         track = points[:, joint]
         if not seen(track).any():
             track = carrier if part in FOOT else _stand_in(points, skeleton, joint, carrier)
-        filled[:, joint] = carrier + bridged(track - carrier)
-    return filled
+        whole[:, joint] = carrier + bridged(track - carrier)
+    return whole
 
 
 def _steady_middle(points: np.ndarray, skeleton: Skeleton, part: str) -> np.ndarray:
@@ -115,4 +161,4 @@ def _stand_in(points: np.ndarray, skeleton: Skeleton, joint: int, carrier: np.nd
     for other in others:
         if seen(points[:, other]).any():
             return points[:, other]
-    raise UnusableWalk(f"the {name.removeprefix('left_').removeprefix('right_')} is never seen")
+    return carrier

@@ -1,0 +1,70 @@
+"""From a raw recording to a Walk: joints, time, axes, who, and then that person's steps in `walker.py`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from zoo.errors import UnusableWalk, warn
+from zoo.motion.body import Body
+from zoo.motion.walk import Walk
+
+from ..readers.recording import Recording
+from .choosing import chosen, numbered_people, traces_of
+from .declared import Declared, Log
+from .landmarks import seen
+from .naming import with_skeleton
+from .orientation import located
+from .plausibility import check_pace
+from .smpl_walker import smpl_walker_of
+from .telling import history_of
+from .timing import clock_of
+from .tracking import tracks_of
+from .walker import Walker, walker_of
+
+
+def cleaned(
+    recording: Recording, declared: Declared, blank: Walk, body: Body, format_1: bool = False
+) -> Walk:
+    """`blank` has the walk's names and label. With `format_1`, a sound recording is not cut or levelled."""
+    recording, log = recording.cut(declared.start, declared.end), Log()
+    if is_smpl := _is_smpl(recording, declared):
+        recording = replace(recording, points=None)
+    else:
+        recording = with_skeleton(replace(recording, pose=None, trans=None), declared, log)
+    clock = clock_of(recording, declared, log)
+    if not is_smpl:
+        recording = located(recording, declared, log)
+    people = numbered_people(_tracks(recording, clock.fps), clock)
+
+    def walker_in(rows: np.ndarray) -> Walker:
+        if is_smpl:
+            return smpl_walker_of(recording, rows, clock, declared, blank, body)
+        return walker_of(recording, rows, clock, declared, blank)
+
+    person, walker = chosen(people, walker_in, declared.person, log)
+    log.extend(walker.log)
+    swing = check_pace(walker.course, log)
+    walk = walker.for_format_1(log) if format_1 else walker.walk
+    history = history_of(walker, (clock.ticks.min() / clock.fps, (clock.ticks.max() + 1) / clock.fps), log)
+    if len(people) > 1 and recording.points is not None:
+        history = replace(history, traces=traces_of(recording.points, people, clock, person))
+    for text in log.warnings:
+        warn(f"walk {'/'.join(walk.key)}: {text}")
+    return replace(walk, history=replace(history, swing=swing))
+
+
+def _is_smpl(recording: Recording, declared: Declared) -> bool:
+    is_smpl = (declared.skeleton or (None if declared.names else recording.skeleton)) == "smpl"
+    if is_smpl and recording.pose is None:
+        raise UnusableWalk("the skeleton 'smpl' means pose and trans; for SMPL's joints, write 'smpl22'")
+    if not is_smpl and recording.points is None:
+        raise UnusableWalk(f"it holds SMPL parameters, so its skeleton is 'smpl', not '{declared.skeleton}'")
+    return is_smpl
+
+
+def _tracks(recording: Recording, fps: float) -> list[np.ndarray]:
+    frames, points, people = recording.frame_numbers, recording.points, recording.people
+    if people is None:
+        return [np.arange(len(frames))] if points is None else tracks_of(points, frames, fps)
+    shown = np.ones(len(frames), dtype=bool) if points is None else seen(points).any(axis=1)
+    return [np.flatnonzero(shown & (people == each)) for each in np.unique(people[shown])]

@@ -1,0 +1,104 @@
+"""All the files of `zoo inspect`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from zoo.config.schema import Config
+from zoo.encoding.data import create_data, read_all
+from zoo.encoding.loading import bare_encoder
+from zoo.encoding.parts import suited
+from zoo.files.console import print_rows, progress, results
+from zoo.files.storage import spare_users_file
+from zoo.files.tables import write_csv
+from zoo.motion.classes import Classes
+from zoo.motion.measures import UNITS, Gait
+from zoo.motion.walk import Walk
+from zoo.report import walk_page
+from zoo.report.contact_sheet import SIGNATURE
+from zoo.report.inspection import inspect_data
+
+NAMES = ["cohort", "subject", "walk"]
+MEASURE_COLUMNS = [
+    *NAMES,
+    "visit",
+    "label",
+    "kind",
+    *(f"{name} ({unit})" for name, unit in UNITS.items()),
+    "view",
+    "note",
+]
+EVENT_COLUMNS = [*NAMES, "time", "side", "event"]
+MOST_PRINTED = 20
+
+
+def write_inspection(config: Config, paths: Sequence[str], folder: Path, name: str) -> None:
+    """Of the recordings at `paths`, or else of the configured data."""
+    picture, page = folder / f"{name}.png", folder / f"{name}.html"
+    measures, events = folder / f"{name}_gait_parameters.csv", folder / f"{name}_events.csv"
+    spare_users_file(measures, ",".join(MEASURE_COLUMNS[:6]))
+    spare_users_file(events, ",".join(EVENT_COLUMNS))
+    spare_users_file(page, walk_page.SIGNATURE)
+    if not measures.exists():  # the picture beside our table is ours, signed or not
+        spare_users_file(picture, SIGNATURE)
+    data = create_data(config)
+    if paths:
+        data.recordings = read_all(data, paths, config.data)
+        data.classes = Classes.of(data.recordings.walks, config.data.classes)
+        data.classes.indices(data.recordings.labelled)
+    data.setup()
+    encoder, recordings = suited(config, data).each_member[0].encoder, data.recordings
+    inspect_data(data, bare_encoder(encoder.name, encoder.arguments).input, picture)
+
+    rows, timed, cards = [], [], []
+    with progress("Measuring", len(recordings.walks), after_seconds=2) as advance:
+        for walk in recordings.walks:
+            gait = data.gait(walk)
+            rows.append(
+                [
+                    *walk.key,
+                    walk.visit,
+                    walk.label,
+                    walk.kind,
+                    *gait.values.values(),
+                    walk.view,
+                    _note(walk, gait),
+                ]
+            )
+            timed += [
+                (*walk.key, walk.history.starts[each.bout] + each.time, *each[2:]) for each in gait.events
+            ]
+            cards.append(walk_page.card_of(walk, gait))
+            advance(1)
+    table = pd.DataFrame(rows, columns=MEASURE_COLUMNS).round(4)
+    _print(table)
+    skipped = pd.DataFrame(
+        [(each.cohort, each.subject, each.walk, f"skipped: {each.reason}") for each in recordings.skipped],
+        columns=[*NAMES, "note"],
+    )
+    write_csv(pd.concat([table, skipped]) if len(skipped) else table, measures)
+    write_csv(pd.DataFrame(timed, columns=EVENT_COLUMNS).round(3), events)
+    walk_page.write_pages(cards, recordings, page)
+    results.print(f"Gait parameters: {measures}\nEvents: {events}\nEach walk: {page}", soft_wrap=True)
+
+
+def _note(walk: Walk, gait: Gait) -> str:
+    """Warnings, then why any measure is empty, then what was done."""
+    warnings = walk.history.warnings
+    done = [remark.text for remark in walk.history.remarks if remark.text not in warnings]
+    return "; ".join(filter(None, [*warnings, gait.note, *done]))
+
+
+def _print(table: pd.DataFrame) -> None:
+    if len(table) > MOST_PRINTED:
+        return
+    shown = {"speed": 2, "cadence": 0, "step_length": 2, "double_support": 0, "stoop": 0}
+    rows = [["walk", "view", *(f"{name.replace('_', ' ')}\n{UNITS[name]}" for name in shown)]]
+    for _, row in table.iterrows():
+        values = ((row[f"{name} ({UNITS[name]})"], digits) for name, digits in shown.items())
+        rows.append(
+            [row["walk"], row["view"], *("–" if pd.isna(v) else f"{v:z.{digits}f}" for v, digits in values)]
+        )
+    print_rows(rows, results)
+    results.print()
