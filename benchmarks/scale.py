@@ -1,10 +1,9 @@
 """Time and peak memory of a whole run with a cheap encoder, at CARE-PD's size and at ten times that."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
+from pathlib import Path
+
+from benchmarks.timing import in_new_process
 
 SIZES = (3_000, 30_000)
 
@@ -12,17 +11,7 @@ SIZES = (3_000, 30_000)
 def measured(walks: int) -> tuple[float, float]:
     """Seconds and gigabytes, in a new process with an empty cache."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "zoo.cli", "fit", "encoder=gait_speed", f"data.walks={walks}"]
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | {"ZOO_CACHE": folder}, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"the run of {walks} walks failed")
-        return time.perf_counter() - started, usage.ru_maxrss * (
-            1 if sys.platform == "darwin" else 1024
-        ) / 1e9
+        return in_new_process(Path(folder), "fit", "encoder=gait_speed", f"data.walks={walks}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
 """Timing several ways to do one piece of work."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -18,3 +22,14 @@ def seconds(work: Work) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def in_new_process(folder: Path, *arguments: str) -> tuple[float, float]:
+    """The seconds and peak gigabytes of a `zoo` command, with `folder` as its cache and its place."""
+    started, command = time.perf_counter(), [sys.executable, "-m", "zoo.cli", *arguments]
+    environment = os.environ | {"ZOO_CACHE": str(folder)}
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"zoo {' '.join(arguments)} failed")
+    return time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -5,6 +5,7 @@ Everything goes through the commands, and is read back from the files that they 
 
 import contextlib
 import io
+import itertools
 import runpy
 import sys
 import tempfile
@@ -18,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 import zoo
+from tests.films import frames_of, write_film
 from zoo.cli.main import main
 from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.files.console import quietly
@@ -107,6 +109,21 @@ def bvh(data: Path, work: Path) -> None:
     )
 
 
+def videos(data: Path, work: Path) -> None:
+    """A woman walks at 98 ± 5 steps a minute (model-counted), while a man jumps."""
+    original, folder = data / "videos" / "sports2d_demo.mp4", work / "films"
+    folder.mkdir()
+    kept = np.random.default_rng(0).random(1000) > 0.2
+    write_film(folder / "mirrored.mkv", ((time, each[:, ::-1]) for time, each in frames_of(original)))
+    write_film(folder / "half_size.avi", frames_of(original, 884, 496))
+    write_film(folder / "rotated.mov", frames_of(original), rotation=-90)
+    write_film(folder / "frames_dropped.mp4", itertools.compress(frames_of(original), kept))
+    backward = [each for _, each in frames_of(original, 1280, 720)][::-1]
+    write_film(folder / "backward.mp4", ((number / 30, each) for number, each in enumerate(backward)))
+    for name, row in inspected(work, data / "videos", folder)[0].iterrows():
+        print(f"  {name}: {row['cadence']:.1f} steps/min, {row['speed']:.2f} m/s; {row['note'][:150]}")
+
+
 def scores(data: Path, work: Path) -> None:
     for name in ("koa_pd_nm", "kinect_gaits"):
         settings = "data=manifest", f"data.path={data / name}", "encoder=gait_parameters", "protocol=kfold"
@@ -136,7 +153,7 @@ def length(data: Path, work: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path, Path], None]] = {
-    part.__name__: part for part in (gait_lab, corridor, cases, bvh, scores, length)
+    part.__name__: part for part in (gait_lab, corridor, cases, bvh, videos, scores, length)
 }
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ which is imported only when they are asked for.
 """
 
 import copy
+import shutil
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,11 +19,14 @@ from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoding.zscore import ZScore
 from zoo.errors import ZooError, require, warn
 from zoo.evaluation import protocols
+from zoo.files.storage import atomic, spare_users_file
 from zoo.motion.classes import Classes
 from zoo.motion.exact_body import load_body
+from zoo.motion.history import History
 from zoo.motion.measures import Gait
 from zoo.motion.walk import Fold, Recordings, Walk
 
+from .readers import video
 from .sources.choice import read_configured, read_source
 from .transforms.augment import AUGMENTATIONS
 from .transforms.maker import ClipMaker
@@ -60,6 +65,19 @@ class GaitDataModule:
         gait = gait_of(walk, self.body)
         assert gait is not None
         return gait
+
+    def save_keypoints(self, film: Path, target: Path) -> None:
+        spare_users_file(target, "frame_numbers.npy")
+        with atomic(target) as partial:
+            shutil.copyfile(video.keypoints_of(film), partial)
+
+    def draw(self, film: Path, walk: Walk | None, target: Path) -> None:
+        video.require_extra()
+        from .video.drawing import SIGNATURE, draw_film
+
+        spare_users_file(target, SIGNATURE)
+        history, events = (walk.history, self.gait(walk).events) if walk else (History(), [])
+        draw_film(film, video.read_video(film), history, events, target)
 
     def sharing_walks(self, config: Config) -> Self:
         other = copy.copy(self)

@@ -9,6 +9,8 @@ from zoo.motion.figure import RATE, Figure
 from zoo.motion.skeletons import NAMED, convert
 from zoo.motion.steps import Swing, swings_of
 
+_CARRIED = (0.25, 1.5)  # of what one foot gains on the other; a half, in plain walking
+
 
 @dataclass(frozen=True)
 class Bout:
@@ -34,6 +36,19 @@ class Bout:
     @cached_property
     def swings(self) -> list[Swing]:
         return swings_of(self.figure)
+
+    @cached_property
+    def steps(self) -> list[Swing]:
+        """The swings that carry the body along by about their length, as shifting one's feet does not."""
+        lead, progress = self.figure.lead, self.figure.progress
+        return [
+            swing
+            for swing in self.swings
+            if self.is_front
+            or _CARRIED[0]
+            < (progress[swing.end] - progress[swing.start]) / abs(lead[swing.end] - lead[swing.start])
+            < _CARRIED[1]
+        ]
 
     @property
     def seconds(self) -> tuple[float, float]:

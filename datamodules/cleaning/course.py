@@ -54,7 +54,7 @@ class Course:
     @property
     def stepping(self) -> float:
         """The seconds in which it takes steps."""
-        return sum(min(swing.end - swing.start, RATE) for bout in self.bouts for swing in bout.swings) / RATE
+        return sum(min(swing.end - swing.start, RATE) for bout in self.bouts for swing in bout.steps) / RATE
 
     @property
     def findings(self) -> Findings:

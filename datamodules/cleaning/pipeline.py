@@ -6,18 +6,20 @@ import numpy as np
 
 from zoo.errors import UnusableWalk, warn
 from zoo.motion.body import Body
+from zoo.motion.skeletons import SKELETONS
 from zoo.motion.walk import Walk
 
 from ..readers.recording import Recording
+from ..video import weights
 from .choosing import chosen, numbered_people, traces_of
 from .declared import Declared, Log
-from .landmarks import seen
+from .landmarks import pair, seen
 from .naming import with_skeleton
 from .orientation import located
-from .plausibility import check_pace
+from .plausibility import check_pace, check_steps
 from .smpl_walker import smpl_walker_of
 from .telling import history_of
-from .timing import clock_of
+from .timing import Clock, clock_of
 from .tracking import tracks_of
 from .walker import Walker, walker_of
 
@@ -26,6 +28,7 @@ def cleaned(
     recording: Recording, declared: Declared, blank: Walk, body: Body, format_1: bool = False
 ) -> Walk:
     """`blank` has the walk's names and label. With `format_1`, a sound recording is not cut or levelled."""
+    earlier = np.count_nonzero(recording.frame_numbers < (declared.start or 0))
     recording, log = recording.cut(declared.start, declared.end), Log()
     if is_smpl := _is_smpl(recording, declared):
         recording = replace(recording, points=None)
@@ -43,6 +46,7 @@ def cleaned(
 
     person, walker = chosen(people, walker_in, declared.person, log)
     log.extend(walker.log)
+    check_steps(walker.course, log)
     swing = check_pace(walker.course, log)
     walk = walker.for_format_1(log) if format_1 else walker.walk
     history = history_of(walker, (clock.ticks.min() / clock.fps, (clock.ticks.max() + 1) / clock.fps), log)
@@ -50,7 +54,28 @@ def cleaned(
         history = replace(history, traces=traces_of(recording.points, people, clock, person))
     for text in log.warnings:
         warn(f"walk {'/'.join(walk.key)}: {text}")
-    return replace(walk, history=replace(history, swing=swing))
+    rows = people[person - 1]
+    history = replace(history, swing=swing, estimator=recording.estimator, rows=earlier + rows)
+    return replace(walk, history=replace(history, missing=_missing(recording, rows, clock, walker)))
+
+
+def _missing(recording: Recording, rows: np.ndarray, clock: Clock, walker: Walker) -> float:
+    if recording.points is None:
+        return 0.0
+    joints = pair(SKELETONS[str(recording.skeleton)], "hip", "knee", "ankle")
+    firsts = [bout.first for bout in walker.course.bouts]
+    ends = [bout.first + len(bout) for bout in walker.course.bouts]
+    used = rows[
+        np.searchsorted(firsts, clock.ticks[rows], "right")
+        > np.searchsorted(ends, clock.ticks[rows], "right")
+    ]
+    return float(
+        max(
+            0,
+            1
+            - seen(recording.points[used][:, joints]).mean(axis=1).sum() / sum(map(len, walker.course.bouts)),
+        )
+    )
 
 
 def _is_smpl(recording: Recording, declared: Declared) -> bool:
@@ -65,6 +90,8 @@ def _is_smpl(recording: Recording, declared: Declared) -> bool:
 def _tracks(recording: Recording, fps: float) -> list[np.ndarray]:
     frames, points, people = recording.frame_numbers, recording.points, recording.people
     if people is None:
-        return [np.arange(len(frames))] if points is None else tracks_of(points, frames, fps)
+        if points is None:
+            return [np.arange(len(frames))]
+        return tracks_of(points, frames, fps, is_chosen=recording.estimator != weights.NAME)
     shown = np.ones(len(frames), dtype=bool) if points is None else seen(points).any(axis=1)
     return [np.flatnonzero(shown & (people == each)) for each in np.unique(people[shown])]

@@ -17,6 +17,7 @@ from .declared import Log
 _SWING, _ODD, _FEWEST_WALKS = 0.4, 1.3, 5
 _SLOW_SWING, _SLOW_CADENCE = 0.63, 75
 _QUICK_SWING, _QUICK_CADENCE, _SHUFFLE = 0.26, 140, 0.35  # s; steps a minute; leg lengths
+_FEWEST_STEPS, _LONG_ENOUGH = 5, 5.0  # s
 _CADENCES = (65, 190)  # from the front, which shows no swing
 
 
@@ -45,6 +46,13 @@ def check_pace(course: Course, log: Log) -> float | None:
             f"{'slower' if is_slow else 'faster'} than legs do; check fps",
         )
     return float(np.median(swings)) if swings else None
+
+
+def check_steps(course: Course, log: Log) -> None:
+    """Someone who only stands about also moves their feet. So does someone who freezes, and so it stays."""
+    steps = sum(len(bout.steps) for bout in course.bouts)
+    if steps < _FEWEST_STEPS and course.seconds > _LONG_ENOUGH:
+        log.warn("who", f"it takes only {steps} clear steps in {course.seconds:.0f} s, and may be no walk")
 
 
 def warn_of_odd_cohorts(walks: Sequence[Walk]) -> None:

@@ -45,11 +45,14 @@ class _Track:
         self.frame, self.pose = frame, expected
 
 
-def tracks_of(points: np.ndarray, frames: np.ndarray, fps: float) -> list[np.ndarray]:
-    """The rows of each person among sightings (N, J, D), in order of their first appearance."""
+def tracks_of(points: np.ndarray, frames: np.ndarray, fps: float, is_chosen: bool) -> list[np.ndarray]:
+    """The rows of each person among sightings (N, J, D), in order of their first appearance.
+
+    With `is_chosen`, one sighting a frame is one person: whoever saved them has chosen.
+    """
     usable = np.flatnonzero(seen(points).any(axis=1))
     usable = usable[np.argsort(frames[usable], kind="stable")]
-    if np.all(np.diff(frames[usable]) > 0):  # whoever saved it has chosen
+    if is_chosen and np.all(np.diff(frames[usable]) > 0):
         return [usable] if len(usable) else []
     usable = usable[seen(points[usable]).sum(axis=1) >= _FEWEST_JOINTS]
     sizes = np.zeros(len(points))

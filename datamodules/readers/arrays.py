@@ -10,13 +10,14 @@ import numpy as np
 
 from zoo.errors import UnusableWalk
 
-from .recording import Recording, limit_frames, limit_size
+from .recording import Recording, from_first, limit_frames, limit_size
 from .smpl_files import SMPL_KEYS, smpl_recording
 
 _JOINTS = ("keypoints", "joints", "landmarks")
 _AMASS_RATES = ("mocap_framerate", "mocap_frame_rate")
 _RATES = ("fps", *_AMASS_RATES)
 _TIMES = ("times", "timestamps", "time")
+_OF_FILMS = ("width", "height", "frame_numbers", "skeleton", "estimator")
 _AMASS_POSE_VALUES = 156
 
 
@@ -39,8 +40,13 @@ def read_npz(path: Path) -> Recording:
         amass = smpl.pose.shape[1:] == (_AMASS_POSE_VALUES,) or arrays.keys() & _AMASS_RATES
         smpl = replace(smpl, up="z" if amass else "y")
     width, height, times = _number(arrays, "width"), _number(arrays, "height"), first(*_TIMES)
+    stated = smpl or Recording()
+    if "estimator" in arrays and "frame_numbers" in arrays:  # a film's keypoints, as the zoo saves them
+        skeleton, estimator = (str(arrays[name]) for name in ("skeleton", "estimator"))
+        frames = from_first(arrays["frame_numbers"])
+        stated = Recording(frames=frames, skeleton=skeleton, estimator=estimator, is_3d=False)
     return replace(
-        smpl or Recording(),
+        stated,
         points=points,
         fps=_number(arrays, *_RATES),
         times=times if times is not None and times.ndim == 1 else None,
@@ -71,11 +77,14 @@ def _unpack(path: Path) -> dict[str, np.ndarray]:
             raise UnusableWalk(
                 f"it needs an array named keypoints, joints, pose or body_pose, but holds {held}"
             )
-        wanted = motion + [name for name in (*_RATES, *_TIMES, "width", "height") if name in members]
+        wanted = motion + [name for name in (*_RATES, *_TIMES, *_OF_FILMS) if name in members]
         limit_size(sum(members[name].file_size for name in wanted), "it unpacks to")
         arrays = {}
         for name in wanted:
-            with archive.open(members[name]) as file, suppress(*[UnusableWalk] * (name in _TIMES)):
+            with (
+                archive.open(members[name]) as file,
+                suppress(*[UnusableWalk] * (name in (*_TIMES, *_OF_FILMS))),
+            ):
                 arrays[name] = _array(file)
         return {name: each for name, each in arrays.items() if name not in _TIMES or _is_sequence(each)}
 

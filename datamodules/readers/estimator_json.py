@@ -31,13 +31,13 @@ def _recording(rows: list[Any]) -> Recording:
     keys = rows[0].keys() if rows and isinstance(rows[0], dict) else ()
     if not rows or "image_id" in keys:
         return sightings(
-            [(_frame_of(row["image_id"]), np.reshape(row["keypoints"], (-1, 3))) for row in rows]
+            [(_frame_of(row["image_id"]), np.reshape(row["keypoints"], (-1, 3))) for row in rows], "AlphaPose"
         )
     if "instances" in keys:
         return _mmpose(rows)
     if "people" in keys:
         return sightings(
-            [(frame, each) for frame, row in enumerate(rows) for each in people_of(row)], first=0
+            [(frame, each) for frame, row in enumerate(rows) for each in people_of(row)], "OpenPose", first=0
         )
     if is_mediapipe(rows):
         return read_mediapipe(rows)
@@ -60,6 +60,6 @@ def _mmpose(rows: list[Any]) -> Recording:
         for each in row["instances"]
         if (points := each["keypoints"])
     ]
-    recording = sightings(seen, first=min(frames))
+    recording = sightings(seen, "MMPose", first=min(frames))
     is_3d = seen[0][1].shape[1] == 4
     return replace(recording, is_3d=True, skeleton=None, finds_scale=True) if is_3d else recording

@@ -1,19 +1,17 @@
 """From a path to the reader of its format."""
 
-import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
-from tokenize import TokenError
 
-from zoo.errors import UnusableWalk, ZooError
+from zoo.errors import UnusableWalk, ZooError, is_disk_full
 
+from . import video
 from .arrays import read_npy, read_npz
 from .bvh import read_bvh
 from .c3d import read_c3d
 from .estimator_json import read_json
 from .openpose import read_openpose
-from .recording import Recording, limit_size
+from .recording import DAMAGE, CannotRead, Recording, limit_size
 from .smpl_files import read_gvhmr, read_wham
 from .trc import read_trc
 from .wide_csv import read_wide_csv
@@ -29,12 +27,8 @@ READERS: dict[str, Callable[[Path], Recording]] = {
     ".json": read_json,
     ".pt": read_gvhmr,
     ".pkl": read_wham,
+    **dict.fromkeys(video.SUFFIXES, video.read_video),
 }
-# What parsers raise for a file that is cut short, altered or encrypted.
-_DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError, OverflowError),
-    *(SyntaxError, TokenError, StopIteration, ZeroDivisionError, zipfile.BadZipFile, zlib.error),
-)
 
 
 def read_recording(path: Path) -> Recording:
@@ -50,14 +44,16 @@ def read_recording(path: Path) -> Recording:
             )
         if not (size := path.stat().st_size):
             raise UnusableWalk("it is empty")
-        limit_size(size)
+        limit_size(size, most=video.MAX_BYTES if suffix in video.SUFFIXES else None)
         return READERS[suffix](path)
-    except UnusableWalk:
+    except (UnusableWalk, CannotRead):
         raise
     except ZooError as problem:
         raise UnusableWalk(str(problem).replace(str(path), "it")) from None
     except OSError as problem:
+        if is_disk_full(problem):
+            raise
         raise UnusableWalk(f"it cannot be read ({problem.strerror or problem})") from None
-    except _DAMAGE as problem:
+    except DAMAGE as problem:
         cause = " ".join(str(problem).split())[:100] or type(problem).__name__
         raise UnusableWalk(f"it is damaged, or not a {suffix} recording ({cause})") from None

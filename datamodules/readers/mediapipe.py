@@ -30,6 +30,7 @@ def read_mediapipe(frames: list[Any]) -> Recording:
         frames=from_first(numbers, None if counter else 0),
         times=np.array([frame[clock] for _, frame, _ in seen]) * _SECONDS[clock] if clock else None,
         skeleton="mediapipe33",
+        estimator="MediaPipe",
     )
 
 

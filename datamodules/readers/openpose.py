@@ -23,7 +23,7 @@ def read_openpose(folder: Path) -> Recording:
     seen = [(number, person) for number in sorted(files) for person in _people_in(files[number])]
     if not seen:
         raise UnusableWalk("none of its JSON files has a person with pose_keypoints_2d")
-    return sightings(seen, first=min(files))
+    return sightings(seen, "OpenPose", first=min(files))
 
 
 def is_openpose(folder: Path) -> bool:
@@ -41,7 +41,7 @@ def people_of(frame: Any) -> list[np.ndarray]:
     return [np.array(values, dtype=float).reshape(-1, 3) for values in listed if values]
 
 
-def sightings(seen: list[tuple[int, np.ndarray]], first: int | None = None) -> Recording:
+def sightings(seen: list[tuple[int, np.ndarray]], estimator: str, first: int | None = None) -> Recording:
     """From each sighting's frame number and picture keypoints."""
     if not seen:
         raise UnusableWalk("it shows nobody")
@@ -49,7 +49,11 @@ def sightings(seen: list[tuple[int, np.ndarray]], first: int | None = None) -> R
     if len(counts := sorted({len(person) for person in people})) > 1:
         raise UnusableWalk(f"it has people of {counts[0]} joints and of {counts[1]}")
     return Recording(
-        np.stack(people), frames=from_first(frames, first), skeleton=LAYOUTS.get(counts[0]), is_3d=False
+        np.stack(people),
+        frames=from_first(frames, first),
+        skeleton=LAYOUTS.get(counts[0]),
+        is_3d=False,
+        estimator=estimator,
     )
 
 

@@ -1,16 +1,28 @@
 """What every reader gives, and the limits that hold for all."""
 
+import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
-from zoo.errors import UnusableWalk
+from zoo.errors import UnusableWalk, ZooError
 
 MAX_BYTES = 512 * 2**20  # of a file, and of the arrays that are unpacked from it
 MAX_FRAMES = 500_000  # an hour at 120 a second, and a little more
+# What parsers raise for a file that is cut short, altered or encrypted.
+DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError, OverflowError),
+    *(SyntaxError, TokenError, StopIteration, ZeroDivisionError, zipfile.BadZipFile, zlib.error),
+)
+
+
+class CannotRead(ZooError):
+    """The fault is this machine's and not the file's, so nothing is skipped in silence."""
 
 
 class NoRecording(UnusableWalk):
@@ -41,6 +53,7 @@ class Recording:
     units: str | None = None
     size: tuple[float, float] | None = None
     finds_scale: bool = False
+    estimator: str | None = None
 
     @property
     def frame_numbers(self) -> np.ndarray:
@@ -70,9 +83,9 @@ class Recording:
         return self.rows(inside)
 
 
-def limit_size(size: int, verb: str = "it takes") -> None:
-    if size > MAX_BYTES:
-        raise UnusableWalk(f"{verb} {size >> 20} MiB, over the limit of {MAX_BYTES >> 20} MiB")
+def limit_size(size: int, verb: str = "it takes", most: int | None = None) -> None:
+    if size > (most := most or MAX_BYTES):
+        raise UnusableWalk(f"{verb} {size >> 20} MiB, over the limit of {most >> 20} MiB")
 
 
 def limit_frames(count: float) -> None:

@@ -29,7 +29,12 @@ def read_gvhmr(path: Path) -> Recording:
     recording = smpl_recording({key: _numbers(parameters[key]) for key in SMPL_KEYS if key in parameters})
     if recording is None:
         raise NoRecording("it holds no smpl_params_global with global_orient, body_pose and transl")
-    return replace(recording, fps=float(content["fps"]) if "fps" in content else None, finds_scale=True)
+    return replace(
+        recording,
+        fps=float(content["fps"]) if "fps" in content else None,
+        finds_scale=True,
+        estimator="GVHMR",
+    )
 
 
 def is_wham(path: Path) -> bool:
@@ -52,7 +57,14 @@ def read_wham(path: Path) -> Recording:
         raise NoRecording("it is not WHAM's output, with a pose and a trans for each person")
     pose, trans, frames, people = (np.concatenate(column) for column in columns.values())
     return Recording(
-        None, pose, trans, from_first(frames, 0), people=people, skeleton="smpl", finds_scale=True
+        None,
+        pose,
+        trans,
+        from_first(frames, 0),
+        people=people,
+        skeleton="smpl",
+        finds_scale=True,
+        estimator="WHAM",
     )
 
 

@@ -13,6 +13,7 @@ from zoo.motion.walk import NothingUsable, Recordings, Skipped, Walk
 
 from ..cleaning.declared import Declared, Undeclared
 from ..cleaning.pipeline import cleaned
+from ..readers import video
 from ..readers.formats import READERS, read_recording
 from ..readers.openpose import is_openpose
 from ..readers.recording import NoRecording, Recording
@@ -40,6 +41,8 @@ def read_manifest(
     recordings, others = Recordings(), []
     with progress("Reading recordings", len(rows), after_seconds=2) as advance:
         for row in rows:
+            if (file := folder / row.path).suffix.lower() in video.SUFFIXES:
+                recordings.films[row.cohort, row.subject, row.walk] = file
             try:
                 recordings.walks.append(_walk(row, folder, body, format_1))
             except UnusableWalk as problem:
@@ -56,7 +59,7 @@ def read_manifest(
     if not recordings.walks and not recordings.skipped:
         raise ZooError(f"{path} has no {' or '.join(MANIFESTS)}, and no recording ({', '.join(READERS)})")
     if not recordings.walks:
-        raise NothingUsable(table or path, recordings.skipped)
+        raise NothingUsable(table or path, recordings)
     return recordings
 
 

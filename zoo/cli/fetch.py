@@ -4,6 +4,7 @@ Download files ahead of a job that has no network. They go to ZOO_CACHE, and lan
 
   carepd      the labelled CARE-PD cohorts and their folds
   body        the joint regressor that the exact body needs beside your SMPL file
+  video       the pose model that finds people in films
   ENCODER     its released weights and input statistics, or the text model that it trains with
   HEAD        a head that was trained elsewhere: published
   EXPERIMENT  all that a preset needs, but for its data
@@ -30,7 +31,7 @@ def run(arguments: list[str]) -> None:
         [each for each in arguments if "=" in each],
     )
     import_plugins((given := gather(settings)).get("plugins", []))
-    known = ["carepd", "body", *ENCODERS.names(), *HEADS.names(), *options("experiment")]
+    known = ["carepd", "body", "video", *ENCODERS.names(), *HEADS.names(), *options("experiment")]
     for name in names:
         require("name", ENCODERS.listed_as(name), known)
     config = resolve(given, is_rung=True) if given.keys() - {"plugins"} else None
@@ -49,6 +50,8 @@ def _fetch(name: str) -> None:
 
     if name == "carepd":
         fetching.fetch_carepd()
+    elif name == "video":
+        fetching.fetch_video()
     elif name == "body":
         fetching.fetch_regressor()
     elif ENCODERS.listed_as(name) in ENCODERS.names():

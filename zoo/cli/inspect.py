@@ -1,12 +1,14 @@
 """zoo inspect [RECORDING ...] [key=value ...]
 
 Show what was read: counts by cohort and class, frame rates, and skipped walks with their reasons.
-RECORDING is a file, a folder of them, or a manifest. Into the folder `out` (default: runs/inspect) go:
+RECORDING is a file or a film, a folder of them, or a manifest. Into `out` (default: runs/inspect) go:
 
   NAME.html                  for each walk, the person chosen, the parts cut, and the feet's events
   NAME_gait_parameters.csv   its measures; `note` says why any is empty
   NAME_events.csv            its foot strikes and offs
   NAME.png                   some walks as `encoder` sees them
+  keypoints/WALK.npz         with keypoints=true, a film's skeletons, which read as the film does
+  WALK_drawn.mp4             with film=true, the film with its skeletons and foot strikes
 
 The keys are those of `zoo fit`. `data.COLUMN` says what a file does not, as in data.fps=30.
 
@@ -18,16 +20,19 @@ from pathlib import Path
 
 from zoo.config.compose import resolve
 from zoo.config.grammar import gather, paths_among
-from zoo.errors import ZooError
+from zoo.errors import ZooError, check_type
 
 
 def run(arguments: list[str]) -> None:
     paths, given = paths_among(arguments)
     settings = gather(given)
+    wanted = {key: settings.pop(key, False) for key in ("keypoints", "film")}
+    for key, value in wanted.items():
+        check_type(key, value, False)
     if paths and settings.keys() & {"data.path", "data.extra"}:
         raise ZooError(f"give either {paths[0]} or data.path, not both")
     config = resolve(({"data": "manifest", "data.path": paths[0]} if paths else {}) | settings)
     from zoo.report.inspect_files import write_inspection
 
     name = Path(paths[0]).resolve().stem if len(paths) == 1 else "recordings" if paths else config.data.name
-    write_inspection(config, paths, Path(config.out or "runs/inspect"), name)
+    write_inspection(config, paths, Path(config.out or "runs/inspect"), name, *wanted.values())

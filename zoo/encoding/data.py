@@ -4,6 +4,7 @@ import os
 import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -94,6 +95,12 @@ class DataModule(Protocol):
     def gait(self, walk: Walk) -> Gait:
         """Its measures and events."""
 
+    def save_keypoints(self, film: Path, target: Path) -> None:
+        """Everyone's, as an `.npz` that reads as the film does."""
+
+    def draw(self, film: Path, walk: Walk | None, target: Path) -> None:
+        """The film with its skeletons, and the foot strikes of the walk that was found in it."""
+
     @property
     def protocol(self) -> str:
         """What `protocol=` comes to on these walks."""
@@ -139,7 +146,7 @@ def read_all(data: DataModule, sources: Sequence[Source], defaults: Columns) -> 
         try:
             parts.append(data.read(source, defaults))
         except NothingUsable as fault:
-            parts.append(Recordings(skipped=fault.skipped))
+            parts.append(fault.found)
             faults.append(fault)
     if len(faults) == len(sources):
         raise faults[0]

@@ -33,6 +33,10 @@ def fetch_carepd() -> None:
     pkgutil.resolve_name(read_yaml("datamodule")["fetch_carepd"])()
 
 
+def fetch_video() -> None:
+    pkgutil.resolve_name(read_yaml("datamodule")["fetch_video"])()
+
+
 def fetch_regressor() -> None:
     fetch(H36M_REGRESSOR)
 

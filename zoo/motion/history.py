@@ -67,6 +67,11 @@ class History:
     poses: np.ndarray | None = None
     swing: float | None = None
     """The seconds that a leg's swing usually takes, by which a cohort's frame rate is checked."""
+    estimator: str | None = None
+    missing: float = 0.0
+    """The share of the legs' joints that were not seen, and are filled in."""
+    rows: np.ndarray | tuple[()] = ()
+    """The walker's, among the sightings in the file."""
 
     @property
     def starts(self) -> list[float]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -115,9 +116,9 @@ class Skipped:
 
 
 class NothingUsable(ZooError):
-    def __init__(self, source: object, skipped: list[Skipped]) -> None:
-        super().__init__(f"{source}: no walk can be used; the first is {skipped[0].reason}")
-        self.skipped = skipped
+    def __init__(self, source: object, found: "Recordings") -> None:
+        super().__init__(f"{source}: no walk can be used; the first is {found.skipped[0].reason}")
+        self.found = found
 
 
 @dataclass
@@ -133,6 +134,8 @@ class Recordings:
     official_folds: dict[str, list[set[str]]] = field(default_factory=dict)
     sites: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
+    films: dict[tuple[str, str, str], Path] = field(default_factory=dict)
+    """The file of each walk that was filmed, usable or not."""
 
     @classmethod
     def joined(cls, parts: Iterable["Recordings"]) -> "Recordings":
@@ -142,6 +145,7 @@ class Recordings:
             whole.skipped += part.skipped
             whole.official_folds |= part.official_folds
             whole.sites |= part.sites
+            whole.films |= part.films
             whole.simulated |= part.simulated
         return whole
 

@@ -14,9 +14,10 @@ from zoo.files.storage import spare_users_file
 from zoo.files.tables import write_csv
 from zoo.motion.classes import Classes
 from zoo.motion.measures import UNITS, Gait
-from zoo.motion.walk import Walk
+from zoo.motion.walk import NothingUsable, Walk
 from zoo.report import walk_page
 from zoo.report.contact_sheet import SIGNATURE
+from zoo.report.films import write_films
 from zoo.report.inspection import inspect_data
 
 NAMES = ["cohort", "subject", "walk"]
@@ -33,7 +34,9 @@ EVENT_COLUMNS = [*NAMES, "time", "side", "event"]
 MOST_PRINTED = 20
 
 
-def write_inspection(config: Config, paths: Sequence[str], folder: Path, name: str) -> None:
+def write_inspection(
+    config: Config, paths: Sequence[str], folder: Path, name: str, keypoints: bool, drawn: bool
+) -> None:
     """Of the recordings at `paths`, or else of the configured data."""
     picture, page = folder / f"{name}.png", folder / f"{name}.html"
     measures, events = folder / f"{name}_gait_parameters.csv", folder / f"{name}_events.csv"
@@ -43,11 +46,16 @@ def write_inspection(config: Config, paths: Sequence[str], folder: Path, name: s
     if not measures.exists():  # the picture beside our table is ours, signed or not
         spare_users_file(picture, SIGNATURE)
     data = create_data(config)
-    if paths:
-        data.recordings = read_all(data, paths, config.data)
-        data.classes = Classes.of(data.recordings.walks, config.data.classes)
-        data.classes.indices(data.recordings.labelled)
-    data.setup()
+    try:
+        if paths:
+            data.recordings = read_all(data, paths, config.data)
+            data.classes = Classes.of(data.recordings.walks, config.data.classes)
+            data.classes.indices(data.recordings.labelled)
+        data.setup()
+    except NothingUsable as fault:
+        write_films(data, fault.found, folder, keypoints, drawn)
+        raise
+    write_films(data, data.recordings, folder, keypoints, drawn)
     encoder, recordings = suited(config, data).each_member[0].encoder, data.recordings
     inspect_data(data, bare_encoder(encoder.name, encoder.arguments).input, picture)
 

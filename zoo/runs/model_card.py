@@ -36,6 +36,7 @@ class ModelCard(Versioned):
     plugins: list[Plugin]
     kinds: list[str]
     walks: list[str]
+    estimators: tuple[str, ...] = ()
 
     @property
     def has_false_rates(self) -> bool:

@@ -43,6 +43,7 @@ def save_model(folder: Path, config: Config, data: DataModule, method: Method, g
         body=Named(name=data.body.name, digest=data.body.digest),
         plugins=_plugins_of(config),
         kinds=sorted({walk.kind for walk in walks}),
+        estimators=tuple(sorted({walk.history.estimator for walk in walks if walk.history.estimator})),
         walks=sorted({walk.digest[:DIGEST_LENGTH] for walk in walks}),
     )
     write_json(folder / CARD, card.plain() | {"config": config.plain()})
@@ -95,6 +96,10 @@ class SavedModel:
         found = [*walk.history.warnings, *dict.fromkeys(reason for _, reason in walk.findings.doubts)]
         if walk.findings.is_front and not any(kind.endswith("front") for kind in self.card.kinds):
             found.append("it is seen from the front, and the model knows only side views and 3D")
+        if self.card.estimators and walk.history.estimator not in (None, *self.card.estimators):
+            found.append(
+                f"its keypoints are {walk.history.estimator}'s, and the model's were {self.card.estimators[0]}'s"
+            )
         if len(found) > len(walk.history.warnings):
             warn(f"walk {'/'.join(walk.key)}: {found[-1]}, so its grade may be far off")
         return found

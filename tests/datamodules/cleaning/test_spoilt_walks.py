@@ -159,3 +159,20 @@ def test_inspect_times_events_from_the_files_first_frame_and_shows_what_it_cut(t
     assert max(np.abs(events["time"] - time).min() for time in landings) < 0.05
     page = (tmp_path / "out" / "<b>.html").read_text(encoding="utf-8")
     assert page.count("<title>standing</title>") == 2 and "&lt;b&gt;" in page
+
+
+def test_a_long_recording_with_few_steps_is_doubted(tmp_path):
+    with pytest.warns(ZooWarning, match="may be no walk"):
+        read_array(tmp_path, simulated_joints(seconds=6, speed=0.2, cadence=30), **UP)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_legs_that_a_tracker_keeps_confusing_give_the_right_cadence_or_none(tmp_path, seed):
+    random, points = np.random.default_rng(seed), FLAT.copy()
+    left, right = [13, 14, 19, 20, 21], [10, 11, 22, 23, 24]
+    swapped = np.cumsum(random.random(180) < 0.03 * (1 + seed % 4)) % 2 == 1
+    points[np.ix_(swapped, left + right)] = FLAT[np.ix_(swapped, right + left)]
+    merged = np.convolve(random.random(180) < 0.03, np.ones(3), "same") > 0
+    points[np.ix_(merged, left)] = points[np.ix_(merged, right)]
+    points[..., :2] += random.normal(0, 4, (180, 25, 2))
+    assert not abs(measured(read_array(tmp_path, points))["cadence"] - 100) > 5

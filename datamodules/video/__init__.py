@@ -1,0 +1,1 @@
+"""From a film to keypoints, on this machine. Its libraries are the `video` extra."""
