@@ -14,7 +14,7 @@ from zoo.encoding.data import create_data
 from zoo.encoding.inference import choose_device, encode
 from zoo.encoding.precision import choose_precision, in_precision
 from zoo.files.console import quietly
-from zoo.methods.assemble import create_probe
+from zoo.methods.assemble import create_frozen
 
 CLIPS, BATCH = {"cpu": 8, "cuda": 512}, 8
 WINNERS_WALKS = 2_952  # in 15 views each
@@ -55,7 +55,7 @@ def winners_views() -> None:
     data.setup()
     with tempfile.TemporaryDirectory() as folder, quietly():
         os.environ["ZOO_CACHE"] = folder
-        frozen = create_probe(config, config, data).frozen
+        frozen = create_frozen(config, config, data).features
         taken = seconds(lambda: frozen.prepare(data.recordings.walks, data.views))
     views = len(data.recordings.walks) * len(data.views)
     print(f"the winner's {views} views, {frozen.tally['clips']} clips on {frozen.device}: {taken:.0f} s")

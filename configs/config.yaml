@@ -48,6 +48,8 @@ head:
 ensemble:
   seeds: 1 # fits to average, for each encoder
   views: null # cameras to average, as in [side,back]
+  fuse: probabilities # or features: side by side under one head
+  frozen: false # a trained encoder is joined by its frozen self
 decide:
   name: argmax
   per_cohort: false # give the stages one test cohort at a time
@@ -57,8 +59,11 @@ protocol:
   seed: 0
   k: 6
   official: true
+  local: null # people of each grade who are rated at the left-out cohort
+  people: null # the most people to train on
 seeds: 1
 seed: 0
+select: false # in a grid, also choose the best cell inside each training fold
 
 trainer:
   accelerator: auto

@@ -11,26 +11,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from zoo.config.schema import Config
 from zoo.config.sections import Columns, Data, Protocol
-from zoo.encoder import MEASURES, Input
+from zoo.encoder import MEASURED, Input
 from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoding.zscore import ZScore
-from zoo.errors import ZooError, require, warn
+from zoo.errors import Unsuited, ZooError, require, warn
 from zoo.evaluation import protocols
+from zoo.evaluation.sample_sizes import with_fewer_people, with_local_people
 from zoo.files.storage import atomic, spare_users_file
 from zoo.motion.classes import Classes
 from zoo.motion.exact_body import load_body
 from zoo.motion.history import History
 from zoo.motion.measures import Gait
+from zoo.motion.skeletons import NAMED, convert
 from zoo.motion.walk import Fold, Recordings, Walk
 
 from .readers import video
 from .sources.choice import read_configured, read_source
+from .sources.in_memory import read_in_memory
 from .transforms.augment import AUGMENTATIONS
+from .transforms.habits import usual_steps
 from .transforms.maker import ClipMaker
 from .transforms.measuring import gait_of
+from .transforms.motion import Motion
 from .transforms.representations import REPRESENTATIONS
 
 if TYPE_CHECKING:
@@ -48,23 +54,31 @@ class GaitDataModule:
         self.format_1 = False
         self._make = ClipMaker(settings, self.body)
 
-    def setup(self, stage: str | None = None) -> None:
+    def setup(self, stage: str | None = None, labels: bool = True) -> None:
         if self.recordings.walks:
             return
         self.recordings = read_configured(self.settings, self.body)
+        if not labels:
+            self.recordings.walks = [walk.unlabelled() for walk in self.recordings.walks]
         walks = self.recordings.walks
         self.classes = Classes.of(walks, self.settings.classes)
         self.classes.indices(self.recordings.labelled)
         if any("turn" in view for view in self.views) and not all(walk.is_3d for walk in walks):
             warn("2D walks cannot be turned, so their turned views are left out")
 
-    def read(self, source: Source, defaults: Columns) -> Recordings:
+    def read(self, source: Source, defaults: Columns, number: int = 1) -> Recordings:
+        if isinstance(source, np.ndarray | pd.DataFrame):
+            return read_in_memory(source, str(number), self.body, defaults, self.format_1)
         return read_source(source, self.body, defaults, self.format_1)
 
     def gait(self, walk: Walk) -> Gait:
         gait = gait_of(walk, self.body)
         assert gait is not None
         return gait
+
+    def habits(self, walks: Sequence[Walk]) -> dict[str, str]:
+        sample = walks[:: 1 + len(walks) // 200]
+        return usual_steps([Motion.of(walk, self.body, "h36m17") for walk in sample])
 
     def save_keypoints(self, film: Path, target: Path) -> None:
         spare_users_file(target, "frame_numbers.npy")
@@ -77,7 +91,9 @@ class GaitDataModule:
 
         spare_users_file(target, SIGNATURE)
         history, events = (walk.history, self.gait(walk).events) if walk else (History(), [])
-        draw_film(film, video.read_video(film), history, events, target)
+        found = video.read_video(film)
+        joints = convert(np.asarray(found.points)[..., :2], str(found.skeleton), NAMED)
+        draw_film(film, joints, found.frame_numbers, history, events, target)
 
     def sharing_walks(self, config: Config) -> Self:
         other = copy.copy(self)
@@ -87,7 +103,7 @@ class GaitDataModule:
             config.protocol,
         )
         if config.data != self.settings:
-            other._make = ClipMaker(config.data, self.body)
+            other._make = self._make.under(config.data)
         return other
 
     @property
@@ -99,14 +115,26 @@ class GaitDataModule:
         folds = protocols.make_folds(
             splitting.name, self.recordings, splitting.seed, splitting.k, splitting.official
         )
+        if splitting.people is not None:
+            folds = [with_fewer_people(fold, splitting.people, splitting.seed) for fold in folds]
+        if (count := splitting.local) is not None:
+            if self.protocol != "loco":
+                raise ZooError("protocol.local is for a cohort that is left out: it needs protocol=loco")
+            folds = [
+                part for fold in folds for part in with_local_people(fold, count, splitting.k, splitting.seed)
+            ]
         return [protocols.without_short_training(fold, self.settings.min_train_frames) for fold in folds]
+
+    def inner_folds(self, fold: Fold) -> list[Fold]:
+        outer = self.protocol if self._splitting.local is None else "kfold"
+        return protocols.inner_folds(fold, outer, self.recordings.sites, self._splitting.seed)
 
     def final_fold(self) -> Fold:
         fold = protocols.everything(self.recordings)
         return protocols.without_short_training(fold, self.settings.min_train_frames)
 
     def needs(self, wanted: Input) -> str:
-        if wanted.representation == MEASURES:
+        if wanted.representation in MEASURED:
             return "2D"
         return REPRESENTATIONS[wanted.representation].needs if wanted.view == "side" else "3D"
 
@@ -118,7 +146,7 @@ class GaitDataModule:
                 f"encoder {encoder} needs {needs} walks, but {name} holds {holds}; "
                 "`zoo list` shows what each encoder takes"
             )
-        if wanted.representation != MEASURES and (missing := walk.findings.missing_part):
+        if wanted.representation not in MEASURED and (missing := walk.findings.missing_part):
             return (
                 f"encoder {encoder} needs the whole body, but {name} has no {missing}; "
                 "gait_parameters can do without"
@@ -128,8 +156,8 @@ class GaitDataModule:
     def check(self, walks: Sequence[Walk], wanted: Input, encoder: str) -> None:
         for walk in walks:
             if fault := self.fault(walk, wanted, encoder):
-                raise ZooError(fault)
-        is_measured = wanted.representation == MEASURES
+                raise Unsuited(fault)
+        is_measured = wanted.representation in MEASURED
         if not is_measured and any(walk.findings.is_front for walk in walks):
             warn(f"{encoder} takes every picture for a side view, and some walks are seen from the front")
         if wanted.joint_order == "swapped" and (

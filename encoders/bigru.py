@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from zoo.encoder import Encoder, Input
-from zoo.encoding.gru import Gru
+from zoo.encoding.gru import Gru, is_exporting
 from zoo.errors import ZooError
 from zoo.registry import register_encoder
 
@@ -30,9 +30,9 @@ class BiGRU(Encoder):
         self.backward = Gru(math.prod(self.input.frame_shape), hidden)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        clip, last = torch.arange(len(x), device=x.device), mask.sum(1) - 1
-        time = torch.arange(int(last.max()) + 1, device=x.device)
-        frames, start = x.flatten(2).transpose(0, 1), x.new_zeros(len(x), self.onward.hidden_size)
+        clip, last = torch.arange(x.shape[0], device=x.device), mask.sum(1) - 1
+        time = torch.arange(x.shape[1] if is_exporting() else int(last.max()) + 1, device=x.device)
+        frames, start = x.flatten(2).transpose(0, 1), x.new_zeros(x.shape[0], self.onward.hidden_size)
         onward = self.onward.states(frames[: len(time)], start)
         backward = self.backward.states(frames[(last - time[:, None]).clamp_min(0), clip], start)
         return torch.cat([onward[last, clip], backward[last, clip]], dim=1)

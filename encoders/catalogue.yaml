@@ -40,10 +40,14 @@ tmr:
 stars:
   {module: stars, input: ntu, frames: 120, takes: 3D, parameters: 6336000,
    weights: NTU RGB+D, licence: MIT, random_on_demo: true}
+gaitgraph:
+  {module: gaitgraph, input: coco_picture, frames: 60, takes: 2D, parameters: 286634,
+   weights: CASIA-B, licence: MIT, random_on_demo: true}
 
 # Trained from scratch.
 bigru: &bigru {module: bigru, input: humanml3d, frames: 200, takes: 3D, parameters: 301824, on_2d: side_motion}
 bigru_text: *bigru
+simple_recon: {<<: *bigru, module: simple_recon, parameters: 17633040}
 
 # General-purpose models.
 timm/*: {module: image, input: side_motion, frames: 90, takes: 2D, weights: images, licence: by model}
@@ -54,4 +58,6 @@ chronos_bolt_tiny:
 # Floors.
 gait_speed: &floor {module: floors, input: measures, frames: null, takes: 2D, parameters: 0}
 gait_parameters: *floor
+gait_ratios: *floor
+gait_curves: {<<: *floor, input: stride_curves}
 spd: {<<: *floor, input: side_motion}

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from zoo.encoder import MEASURES, Encoder, Input, masked_mean
-from zoo.encoding.measures import MEASURED, WHOLE_WALK
+from zoo.encoding.measures import OF_MEASURES, WHOLE_WALK
 from zoo.errors import ZooError
-from zoo.motion import gait_parameters
 from zoo.motion.gait_parameters import FPS, measure, speed, trunk_length
-from zoo.motion.measures import UNITS
+from zoo.motion.units import CURVES, FORMAT_1_UNITS, PHASES, UNITS
 from zoo.registry import register_encoder
 
 SLOWEST = 0.01  # trunk lengths a second; standing still has no logarithm
+TRUNK, LEG, GRAVITY = -2, -1, 9.81
 # A few steps say too little of these: two walks of one person do not agree on them.
 UNRELIABLE = ("double_support_variability", "double_support_asymmetry", "step_width_variability")
 RELIABLE = [name for name in UNITS if name not in UNRELIABLE]
@@ -27,7 +27,7 @@ class _Measuring(Encoder):
     def __init__(self, representation: str = "joints") -> None:
         super().__init__()
         self.is_measured = self.has_gaps = representation == MEASURES
-        self.input = MEASURED if self.is_measured else replace(WHOLE_WALK, representation=representation)
+        self.input = OF_MEASURES if self.is_measured else replace(WHOLE_WALK, representation=representation)
         if not self.is_measured and self.input.frame_shape != WHOLE_WALK.frame_shape:
             raise ZooError(f"gait is measured from measures or from 17 × 3 joints, not from {representation}")
 
@@ -40,7 +40,7 @@ class GaitSpeed(_Measuring):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         if self.is_measured:
-            return (x[:, :, list(UNITS).index("speed")] / x[:, :, -1]).clamp_min(SLOWEST).log()
+            return (x[:, :, list(UNITS).index("speed")] / x[:, :, TRUNK]).clamp_min(SLOWEST).log()
         speeds = [[speed(walk, FPS) / max(trunk_length(walk), 1e-9)] for walk in _walks(x, mask)]
         return x.new_tensor(speeds).clamp_min(SLOWEST).log()
 
@@ -51,12 +51,56 @@ class GaitParameters(_Measuring):
 
     def __init__(self, representation: str = "joints") -> None:
         super().__init__(representation)
-        self.feature_names = tuple(RELIABLE if self.is_measured else gait_parameters.UNITS)
+        self.feature_names = tuple(RELIABLE if self.is_measured else FORMAT_1_UNITS)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         if self.is_measured:
             return x[:, 0, [list(UNITS).index(name) for name in RELIABLE]]
         return x.new_tensor([list(measure(walk, FPS).values()) for walk in _walks(x, mask)]).nan_to_num()
+
+
+@register_encoder
+class GaitRatios(Encoder):
+    """The same measures without dimensions (Hof, 1996), so that body size and a picture's scale drop out.
+
+    Left and right are averaged, as a side view often hides one; their asymmetry stays.
+    """
+
+    input, has_gaps = OF_MEASURES, True
+    feature_names = tuple(
+        name.removeprefix("left_") for name in RELIABLE if not name.startswith(("right_", "step_count"))
+    )
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        leg = x[:, 0, LEG]
+        time = (leg / GRAVITY).sqrt()
+        scales = {
+            "m": leg,
+            "s": time,
+            "m/s": leg / time,
+            "steps/min": 60 / time,
+            "m/(steps/min)": leg * time / 60,
+        }
+        ratios = []
+        for name in self.feature_names:
+            sides = [name] if name in UNITS else [f"left_{name}", f"right_{name}"]
+            ratios.append(
+                x[:, 0, [*map(list(UNITS).index, sides)]].nanmean(1) / scales.get(UNITS[sides[0]], 1)
+            )
+        return torch.stack(ratios, dim=1)
+
+
+@register_encoder
+class GaitCurves(Encoder):
+    """The joints' curves over a usual stride."""
+
+    input, has_gaps = Input("stride_curves", frames=None, fps=None), True
+    feature_names = tuple(
+        f"{name}_curve@{100 * phase // PHASES}%" for name in CURVES for phase in range(PHASES)
+    )
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return x.flatten(1)
 
 
 @register_encoder

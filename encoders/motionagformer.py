@@ -32,7 +32,7 @@ class GraphMixer(nn.Module):
     def forward(self, z: Tensor) -> Tensor:
         links = self.links(z)
         scale = links.sum(-1, keepdim=True).rsqrt()
-        adjacency = (links * scale).mul_(scale.mT).expand(len(z), -1, -1)
+        adjacency = (links * scale).mul_(scale.mT).expand(z.shape[0], -1, -1)
         mixed = torch.baddbmm(self.U(z), adjacency, self.V(z))
         return self.batch_norm(mixed).add_(z).relu_()
 

@@ -12,4 +12,10 @@ group_dro: {module: robust, about: weights the worst training cohort most}
 vrex: {module: robust, about: penalises the variance of the cohorts' losses}
 irm: {module: robust, about: invariant risk minimisation over cohorts}
 random_forest: {module: forest, about: a class-balanced random forest}
+deconfident: {module: objectives, about: "label smoothing, or a bonus for entropy"}
+nystroem: {module: mapped, about: logistic regression on RBF kernel features}
+nca: {module: mapped, about: logistic regression in a learned metric}
+dfr: {module: reweighted, about: refits on subsamples balanced by cohort and class}
+density_ratio: {module: reweighted, about: "weights rows that look like the test walks; transductive"}
+fixmatch: {module: fixmatch, about: its sure grades teach unlabelled walks' augmented views}
 published: {module: published, about: "the winner's trained head, from its file"}

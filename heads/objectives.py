@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from zoo.errors import within
 from zoo.registry import register_head
 
 from .descent import Descended, DescendedLinear
@@ -41,3 +42,25 @@ class SoftF1(DescendedLinear):
         predicted = self(features).softmax(1)
         true = nn.functional.one_hot(labels, predicted.shape[1])
         return 1 - (2 * (predicted * true).sum(0) / (predicted + true).sum(0).clamp_min(1e-12)).mean()
+
+
+@register_head
+class Deconfident(DescendedLinear):
+    """Cross-entropy against smoothed labels, less a bonus for the entropy of its own probabilities."""
+
+    def __init__(
+        self, smoothing: float, entropy: float, lr: float, weight_decay: float, batch_size: int, epochs: int
+    ) -> None:
+        super().__init__(lr, weight_decay, batch_size, epochs)
+        self.smoothing, self.entropy = (
+            within("head.smoothing", smoothing, 0, 1),
+            within("head.entropy", entropy, 0),
+        )
+
+    def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
+        logits = self(features)
+        entropy = -(logits.softmax(1) * logits.log_softmax(1)).sum(1).mean()
+        return (
+            nn.functional.cross_entropy(logits, labels, label_smoothing=self.smoothing)
+            - self.entropy * entropy
+        )

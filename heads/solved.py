@@ -1,14 +1,10 @@
 """Linear classifiers that are solved and not trained, so that the seed plays no part."""
 
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.utils.class_weight import compute_sample_weight
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, within
@@ -54,13 +50,16 @@ class Solved(Head):
             if (first := solved.setdefault(id(training.features), head)) is head:
                 head.fit(training)
             else:
-                head.load_state_dict(first.state_dict())
+                head.restore(first.state_dict())
             advance(1)
 
 
 @register_head
 class Logistic(Solved):
     """Class-balanced logistic regression."""
+
+    weights: np.ndarray | None = None
+    """Of the training rows (N,), beside their classes'."""
 
     def __init__(self, C: float) -> None:
         super().__init__()
@@ -69,7 +68,7 @@ class Logistic(Solved):
         self.C = C
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
-        return _by_class(_regression(self.C, labels).fit(features, labels))
+        return _by_class(_regression(self.C, labels).fit(features, labels, self.weights))
 
 
 @register_head
@@ -87,6 +86,9 @@ class LogisticCv(Solved):
         self.register_buffer("chosen", torch.zeros(()))
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        from sklearn.metrics import log_loss
+        from sklearn.utils.class_weight import compute_sample_weight
+
         losses = np.zeros(len(self.strengths))  # with nobody to hold out, the strongest penalty wins the tie
         weights = compute_sample_weight("balanced", labels)
         for held in stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []:
@@ -113,6 +115,8 @@ class Lda(Solved):
         self.shrinkage = "auto" if shrinkage is None else within("head.shrinkage", shrinkage, 0, 1)
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
         count = len(np.unique(labels))
         if len(labels) == count:
             raise ZooError("head=lda needs more training walks than classes")
@@ -130,12 +134,14 @@ class NearestMean(Solved):
         return scale * means, -scale * np.square(means).sum(1) / 2
 
 
-def _regression(C: float, labels: np.ndarray, tolerance: float = 1e-7) -> LogisticRegression:
+def _regression(C: float, labels: np.ndarray, tolerance: float = 1e-7) -> Any:
+    from sklearn.linear_model import LogisticRegression  # slow to import, and only fitting needs it
+
     # For two classes scikit-learn fits the difference of the two rows, which doubles the penalty.
     C = 2 * C if len(np.unique(labels)) == 2 else C
     return LogisticRegression(C=C, class_weight="balanced", solver="newton-cg", tol=tolerance, max_iter=1000)
 
 
-def _by_class(model: LogisticRegression | LinearDiscriminantAnalysis) -> Solution:
+def _by_class(model: Any) -> Solution:
     halves = np.array([-0.5, 0.5]) if len(model.classes_) == 2 else np.ones(1)
     return halves[:, None] * model.coef_, halves * model.intercept_

@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from zoo.api import create_datamodule, create_encoder, embed, fit, list_encoders, load
+    from zoo.api import compare, create_datamodule, create_encoder, embed, fit, list_encoders, load
     from zoo.encoder import Encoder, Input
     from zoo.errors import ZooError
     from zoo.evaluation.scoring import score
@@ -26,6 +26,7 @@ __all__ = [
     "TrainingSet",
     "WeightCard",
     "ZooError",
+    "compare",
     "create_datamodule",
     "create_encoder",
     "embed",

@@ -9,7 +9,8 @@ from zoo.config.compose import resolve
 from zoo.config.grammar import gather
 from zoo.config.plugins import import_plugins
 from zoo.config.presets import options
-from zoo.errors import ZooError
+from zoo.config.sections import Columns
+from zoo.errors import ZooError, warn
 from zoo.registry import ENCODERS
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from zoo.encoder import Encoder
     from zoo.encoding.data import Source
     from zoo.runs.run import Run
+    from zoo.studies.study import Study
 
 PathLike = str | os.PathLike[str]
 
@@ -26,11 +28,15 @@ PathLike = str | os.PathLike[str]
 def fit(*settings: str, **keywords: Any) -> "Run":
     """Cross-validate one configuration, fit it on everything, and return the saved run."""
     config = resolve(gather(settings, keywords))
+    if config.select:
+        raise ZooError("select=true chooses among the cells of a grid; use zoo compare")
     if config.launcher.name == "local":
         from zoo.runs.execute import execute
+        from zoo.tracking.live import live
         from zoo.tracking.upload import log_run
 
-        finished = execute(config)
+        with live(config):
+            finished = execute(config)
         log_run(finished, config.logger, group=finished.path.name)
         return load(finished.path)
     if not config.out:
@@ -40,6 +46,19 @@ def fit(*settings: str, **keywords: Any) -> "Run":
     for cause in launch([[config]], config.launcher, Path(config.out), is_study=False).values():
         raise ZooError(cause)
     return load(config.out)
+
+
+def compare(*settings: str, **keywords: Any) -> "Study":
+    """Cross-validate a grid, write its report, and return its tables. A list of values makes an axis."""
+    from zoo.studies.grid import cells_of
+
+    cells = cells_of(settings, keywords)
+    from zoo.studies.study import run_study
+
+    study = run_study(cells)
+    for label, cause in study.failures.items():
+        warn(f"{label} failed: {cause}")
+    return study
 
 
 def load(
@@ -61,16 +80,20 @@ def load(
     return Run(Path(run).expanduser(), {key: path for key, path in given.items() if path is not None})
 
 
-def embed(data: "Source", *settings: str, **keywords: Any) -> "pd.DataFrame":
+def embed(data: "Source | Sequence[Source]", *settings: str, **keywords: Any) -> "pd.DataFrame":
     """A frozen encoder's features, one row a walk, indexed by cohort, subject and walk.
 
-    `data` is "demo", "carepd", the path of a manifest or of recordings, or `{subject: {walk: record}}`.
+    `data` is "demo", "carepd", or whatever `Run.predict` takes. A manifest's columns may be keywords.
     """
     from zoo.methods.embedding import embedding_table
 
-    if isinstance(data, Mapping) or data not in options("data"):
+    keywords = {
+        f"data.{key}" if key in Columns.model_fields else key: value for key, value in keywords.items()
+    }
+    if not isinstance(data, str) or data not in options("data"):
+        sources = list(data) if isinstance(data, list | tuple) else [data]
         # Any source but the demo, on which weights may be random.
-        return embedding_table(resolve({"data": "carepd"} | gather(settings, keywords)), data)
+        return embedding_table(resolve({"data": "carepd"} | gather(settings, keywords)), sources)
     return embedding_table(resolve({"data": data} | gather(settings, keywords)), None)
 
 
@@ -95,7 +118,7 @@ def list_encoders() -> list[str]:
 def create_encoder(
     name: str, weights: PathLike = "auto", pool: str = "joint_mean", **arguments: Any
 ) -> "Encoder":
-    """An encoder in evaluation mode. `weights` is "auto", "released", "random" or a file."""
+    """An encoder in evaluation mode. `weights` is "auto", "released", "random", a file or a run."""
     from zoo.encoding.loading import load_encoder
 
     return load_encoder(name, arguments, os.fspath(weights), pool).module

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from zoo.errors import ZooError, require
 from zoo.files.remote import WeightCard
-from zoo.motion.measures import UNITS
+from zoo.motion.units import CURVES, PHASES, UNITS
 
 FRAME_SHAPES = {
     "side_view": (17, 3),
@@ -21,11 +21,15 @@ FRAME_SHAPES = {
     "humanml3d": (263,),
     "humanml3d_carepd": (263,),
     "ntu": (3, 25, 2),
-    "measures": (len(UNITS) + 1,),
+    "coco_picture": (17, 3),
+    "measures": (len(UNITS) + 2,),
+    "stride_curves": (len(CURVES), PHASES),
 }
 """Every representation, and the shape of one frame of it."""
 MEASURES = "measures"
-"""One frame for a whole walk: its gait measures, NaN where they are empty, and then its trunk's length."""
+"""One frame for a whole walk: its gait measures, NaN where they are empty, then its trunk and leg."""
+MEASURED = (MEASURES, "stride_curves")
+"""The representations that come from a walk's steps, at its own rate."""
 CAMERAS = ("orthographic", "perspective")
 
 
@@ -64,7 +68,7 @@ class Input:
                 f"{self.representation} has no {self.view} view; only {' and '.join(CAMERAS)} have a camera, "
                 "as in encoder.representation=orthographic"
             )
-        if self.representation == MEASURES and (self.frames is not None or self.standardise):
+        if self.representation in MEASURED and (self.frames is not None or self.standardise):
             raise ZooError(
                 "measures are of the whole walk, so they need frames=None, and cannot be standardised"
             )

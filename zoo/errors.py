@@ -23,6 +23,10 @@ class UnusableWalk(ZooError):
     """One walk cannot be used. It is listed with this reason, and the work goes on without it."""
 
 
+class Unsuited(ZooError):
+    """A method cannot be tried on this data, as one that needs 3D on pictures."""
+
+
 class ZooWarning(UserWarning):
     """Something that changes how a result should be read."""
 

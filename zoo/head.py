@@ -13,6 +13,7 @@ class TrainingSet:
     """The rows of one fold: z-scored `features` (N, D), and integer `labels`, `people` and `cohorts` (N,).
 
     Augmented views of a walk are rows of their own, so any inner split must go by `people`.
+    `unlabelled` (M, 2, D) has a plain and an augmented view of walks, for a head that `uses_unlabelled`.
     """
 
     features: Tensor
@@ -20,6 +21,7 @@ class TrainingSet:
     people: Tensor
     cohorts: Tensor
     seed: int
+    unlabelled: Tensor | None = None
 
 
 class Head(nn.Module):
@@ -31,6 +33,8 @@ class Head(nn.Module):
     needs_order: bool = False
     """Whether it takes the classes to be the steps of a scale."""
 
+    uses_unlabelled: bool = False
+
     def build(self, n_features: int, n_classes: int) -> None:
         """Create the parameters and buffers. Torch's generator has been seeded."""
         raise NotImplementedError
@@ -41,6 +45,14 @@ class Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """(N, D) to logits (N, C)."""
         raise NotImplementedError
+
+    def adapted(self, features: Tensor) -> "Head":
+        """Optional: a head for these test walks (N, D). To define it makes every score `transductive`."""
+        return self
+
+    @property
+    def is_transductive(self) -> bool:
+        return type(self).adapted is not Head.adapted
 
     def loss(self, features: Tensor, labels: Tensor, cohorts: Tensor) -> Tensor:
         """Optional: the scalar loss of a batch (B, D). Only with one can it train with its encoder."""

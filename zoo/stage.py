@@ -1,5 +1,6 @@
 """The stage contract: a step between features and the final grade that sees no test label."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +14,14 @@ class Evidence:
     """N walks: float64 z-scored `features` (N, D), and their `people`, `visits` and `cohorts` (N,).
 
     The last three are numbers from 0. No two people share a visit's number.
+    `head` gives the probabilities (N, C) of any features, where there is a model to do so.
     """
 
     features: np.ndarray
     people: np.ndarray
     visits: np.ndarray
     cohorts: np.ndarray
+    head: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 class Stage:
@@ -28,6 +31,8 @@ class Stage:
     """
 
     scope: str = "transductive"
+    holds_out: bool = False
+    """Whether `fit` gets posteriors from heads that were fitted without each walk's person."""
     learned: dict[str, np.ndarray]
     """What `fit` returned. It is saved with the model."""
 

@@ -14,6 +14,7 @@ alignment: 0.0
 reversal: 0.0
 lifting: 0.0
 contrast: 0.0
+masking: 0.0
 temperature: 0.07 # of alignment and contrast
 
 merge: none # or score, or average: fine-tune an expert on each cohort, then merge them

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from zoo.errors import UnusableWalk, warn
+from zoo.motion import rotations
 from zoo.motion.axes import rotation_to_y_up
 from zoo.motion.body import Body
 from zoo.motion.walk import Walk
@@ -123,8 +124,5 @@ def _bridge(pose: np.ndarray, trans: np.ndarray, present: np.ndarray) -> None:
     before, after = present[following - 1], present[following]
     share = ((missing - before) / (after - before))[:, None]
     trans[missing] = trans[before] + share * (trans[after] - trans[before])
-    start, end = (
-        Rotation.from_rotvec(pose[side].reshape(-1, 3).astype(np.float64)) for side in (before, after)
-    )
-    part = Rotation.from_rotvec((start.inv() * end).as_rotvec() * share.repeat(24, axis=0))
-    pose[missing] = (start * part).as_rotvec().reshape(-1, 24, 3)
+    start, end = (rotations.from_axis_angle(pose[side]) for side in (before, after))
+    pose[missing] = rotations.to_axis_angle(rotations.between(start, end, share[..., None]))

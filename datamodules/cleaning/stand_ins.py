@@ -3,6 +3,7 @@
 import numpy as np
 
 from zoo.errors import UnusableWalk
+from zoo.motion.history import Findings
 from zoo.motion.skeletons import SIDES, Skeleton
 
 from .landmarks import middle, pair, seen
@@ -12,8 +13,8 @@ _LEAST_SEEN = 0.5  # of the frames that show the legs, for a joint's movement to
 _LIMBS = ("knee", "heel", "foot", "shoulder", "elbow", "wrist")
 
 
-def with_stand_ins(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, tuple[str, ...]]:
-    """(T, J, D) in any axes, and the joints that were seen too seldom. One with a twin is left to that."""
+def with_stand_ins(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, Findings]:
+    """(T, J, D) in any axes, and what was seen too seldom. One with a twin is left to that."""
     legs = middle(points, skeleton, "hip") - middle(points, skeleton, "ankle")
     shown = seen(legs) & np.any(legs != 0, axis=1)
     if not shown.any():
@@ -25,8 +26,11 @@ def with_stand_ins(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, 
     up, points = np.median(legs[shown], axis=0), points.copy()
     up *= np.quantile(np.linalg.norm(legs[shown], axis=1), 0.9) / max(float(np.linalg.norm(up)), 1e-12)
 
+    missing = ["upper body"] * ("thorax" in absent)
+
     def fill(part: str, places: np.ndarray, least: float = 1e-9) -> np.ndarray:
         if max(share[f"{side}_{part}"] for side in SIDES) < least:
+            missing.append(f"{part}s")
             points[:, pair(skeleton, part)] = places
         return points[:, pair(skeleton, part)]
 
@@ -44,4 +48,4 @@ def with_stand_ins(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, 
         if name.endswith(("face", "head", "top", "base", "eye", "ear"))
     ):
         points[:, head] = (middle(points, skeleton, "shoulder") + _NECK * up)[:, None]
-    return points, tuple(absent)
+    return points, Findings(absent=tuple(absent), missing_part=next(iter(missing), None))

@@ -64,7 +64,7 @@ def walker_of(
     name, log, is_front = str(recording.skeleton), Log(), False
     skeleton, doubts = SKELETONS[name], dict[Doubt, str]()
     require_length(len(points), fps, "it has")
-    points, absent = with_stand_ins(points, skeleton)
+    points, lacking = with_stand_ins(points, skeleton)
     if recording.is_3d:
         points = in_world(points, recording, declared, log)
     else:
@@ -108,9 +108,11 @@ def walker_of(
 
     def as_recorded() -> tuple[Walk, float] | None:
         known = as_format_1(recorded, skeleton, fps)
-        return known and (walk_of(known[0], Findings(absent=absent)), (first + known[1].start) / fps)
+        return known and (walk_of(known[0], lacking), (first + known[1].start) / fps)
 
-    findings = replace(course.findings, is_front=is_front, trunk=trunk, absent=absent)
+    findings = replace(
+        lacking, seams=course.findings.seams, doubts=course.findings.doubts, is_front=is_front, trunk=trunk
+    )
     return Walker(
         walk_of(joints, findings), unbroken[0].figure.leg_length / scale, course, unbroken, log, as_recorded
     )

@@ -24,8 +24,8 @@ def read_video(path: Path) -> Recording:
     saved = keypoints_of(path)
     try:
         recording = read_npz(saved)
-    except DAMAGE:
-        saved.unlink()
+    except (*DAMAGE, FileNotFoundError):  # or pruned just now
+        saved.unlink(missing_ok=True)
         recording = read_npz(keypoints_of(path))
     if recording.points is None or np.isnan(recording.points).all():
         raise UnusableWalk("nobody is seen in it")

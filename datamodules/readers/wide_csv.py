@@ -27,7 +27,10 @@ _TIME = re.compile(
 
 
 def read_wide_csv(path: Path) -> Recording:
-    text = read_text(path)
+    return wide_recording(read_text(path))
+
+
+def wide_recording(text: str) -> Recording:
     header, body, mark = _layout(text)
     body_text = text.split("\n", body)[-1]
     cells = pd.read_csv(

@@ -1,11 +1,12 @@
 """From a data setting, or a path, to recordings."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from zoo.config.sections import NO_COLUMNS, Columns, Data
-from zoo.encoding.data import Source
 from zoo.errors import ZooError, warn
 from zoo.motion.body import Body
 from zoo.motion.walk import Recordings, Walk
@@ -42,7 +43,10 @@ def read_configured(data: Data, body: Body) -> Recordings:
 
 
 def read_source(
-    source: Source, body: Body, defaults: Columns = NO_COLUMNS, format_1: bool = False
+    source: Mapping[Any, Any] | str | os.PathLike[str],
+    body: Body,
+    defaults: Columns = NO_COLUMNS,
+    format_1: bool = False,
 ) -> Recordings:
     if isinstance(source, Mapping):
         return read_cohort("input", dict(source), "the data given")

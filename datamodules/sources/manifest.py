@@ -1,8 +1,9 @@
 """A user's own recordings: listed in a manifest, or named one by one or by their folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from zoo.config.sections import NO_COLUMNS, Columns
 from zoo.errors import UnusableWalk, ZooError, warn
@@ -23,6 +24,14 @@ from .manifest_table import Row, read_rows, rows_of
 MANIFESTS = ("walks.csv", "walks.xlsx")
 
 
+class Listing(NamedTuple):
+    """What was asked for, where its recordings are, and the manifest if there is one."""
+
+    path: Path
+    folder: Path
+    table: Path | None
+
+
 def read_manifest(
     path: str | Path,
     body: Body,
@@ -38,13 +47,21 @@ def read_manifest(
         else (table or path.absolute()).parent
     )
     rows = read_rows(table, defaults) if table else _unlisted(path, folder, defaults)
-    recordings, others = Recordings(), []
+    return read_listed(
+        rows, lambda row: read_recording(folder / row.path), Listing(path, folder, table), body, format_1
+    )
+
+
+def read_listed(
+    rows: Sequence[Row], read: Callable[[Row], Recording], listing: Listing, body: Body, format_1: bool
+) -> Recordings:
+    recordings, others, (path, folder, table) = Recordings(), [], listing
     with progress("Reading recordings", len(rows), after_seconds=2) as advance:
         for row in rows:
             if (file := folder / row.path).suffix.lower() in video.SUFFIXES:
                 recordings.films[row.cohort, row.subject, row.walk] = file
             try:
-                recordings.walks.append(_walk(row, folder, body, format_1))
+                recordings.walks.append(_walk(row, read(row), body, format_1))
             except UnusableWalk as problem:
                 reason = _explained(problem, row, table)
                 if isinstance(problem, NoRecording) and folder == path and not table:
@@ -115,8 +132,7 @@ def _explained(problem: UnusableWalk, row: Row, table: Path | None) -> str:
     return advice
 
 
-def _walk(row: Row, folder: Path, body: Body, format_1: bool) -> Walk:
-    recording = read_recording(folder / row.path)
+def _walk(row: Row, recording: Recording, body: Body, format_1: bool) -> Walk:
     blank = Walk(row.cohort, row.subject, row.walk, row.visit, 0, "", row.label)
     return cleaned(recording, _with_fallback(row, recording), blank, body, format_1)
 

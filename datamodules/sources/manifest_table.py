@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pandas as pd
+
 from zoo.config.sections import NO_COLUMNS, Columns
 from zoo.errors import ZooError, require, warn
 from zoo.files.tables import read_table
@@ -45,7 +47,11 @@ class Row:
 
 
 def read_rows(path: Path, defaults: Columns = NO_COLUMNS) -> list[Row]:
-    table = read_table(path, "manifest", _COLUMNS)
+    return rows_in(read_table(path, "manifest", _COLUMNS), path, defaults)
+
+
+def rows_in(table: pd.DataFrame, path: Path, defaults: Columns) -> list[Row]:
+    """Of a table of text, as `read_table` gives it."""
     header = [name.lower() for name in table.columns]
     if header and (fault := _fault_of_header(header + ["subject"] * (defaults.subject is not None))):
         raise ZooError(f"{path}, row {table.index.name}: {fault}")

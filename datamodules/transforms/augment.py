@@ -7,6 +7,7 @@ import numpy as np
 
 from zoo.encoding.data import ORIGINAL
 
+from .habits import with_usual
 from .motion import Motion
 
 LEAST_FRAMES = 30
@@ -58,7 +59,12 @@ def augmented(motion: Motion, view: str, walk_digest: str) -> Motion | None:
     rng = np.random.default_rng([int(walk_digest, 16), zlib.crc32(view.encode())])
     for step in view.split():
         name, _, amount = step.partition(":")
-        changed = _STEPS[name](motion, float(amount or 0), rng)
+        if name.startswith("usual_"):
+            changed: Motion | None = with_usual(
+                name.removeprefix("usual_"), motion, *map(float, amount.split(":"))
+            )
+        else:
+            changed = _STEPS[name](motion, float(amount or 0), rng)
         if changed is None:
             return None
         motion = changed

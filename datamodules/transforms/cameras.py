@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo.encoder import Input
 from zoo.encoding.data import Clips
+from zoo.motion.rotations import about_y, to_matrix
 
 from .clips import cut
 from .motion import Motion
@@ -26,7 +26,7 @@ class Camera:
 
     def sees(self, points: np.ndarray) -> np.ndarray:
         """World points (..., 3) as metres right, down and away."""
-        turned = points @ Rotation.from_euler("y", self.degrees, degrees=True).as_matrix().T
+        turned = points @ to_matrix(about_y(np.radians(self.degrees))).T
         return turned * [-1, -1, 1] + [0, 1, self.distance]
 
 

@@ -1,10 +1,9 @@
 """HumanML3D's 263 features a frame (Guo et al., CVPR 2022), from the first 22 SMPL joints."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
 
 from zoo.motion.body import SMPL_PARENTS
+from zoo.motion.rotations import inverse, product, to_matrix
 
 X, Y, Z = np.eye(3)
 PARENTS = list(SMPL_PARENTS[1:22])
@@ -30,18 +29,17 @@ def humanml3d_features(joints: np.ndarray, carepd: bool) -> np.ndarray:
     points = _placed(_retargeted(joints.astype(np.float64)))
     hips, shoulders = points[:, 2] - points[:, 1], points[:, 17] - points[:, 16]
     across = _unit(shoulders + (hips if carepd else -hips))
-    heading = _arc(gaussian_filter1d(np.cross(Y, across), HEADING_SIGMA, axis=0, mode="nearest"), Z)
+    heading = _arc(_smoothed(np.cross(Y, across)), Z)
     heading[0] = (0, 0, 0, 1)
-    root = Rotation.from_quat(heading)
-    turns = root.as_matrix()
+    turns = to_matrix(heading)
 
-    bones = Rotation.from_quat(_arc(REST, points[:, 1:] - points[:, PARENTS]).reshape(-1, 4)).as_matrix()
-    frames = np.concatenate([turns[:, None], bones.reshape(len(points), 21, 3, 3)], axis=1)
+    bones = to_matrix(_arc(REST, points[:, 1:] - points[:, PARENTS]))
+    frames = np.concatenate([turns[:, None], bones], axis=1)
     local = frames[:, RELATIVE_TO].mT @ frames[:, 1:]
 
     steps = np.diff(points, axis=0)
     columns = [
-        np.arcsin((root[1:] * root[:-1].inv()).as_quat()[:, 1]),
+        np.arcsin(product(heading[1:], inverse(heading[:-1]))[:, 1]),
         (steps[:, :1] @ turns[1:].mT)[..., [0, 2]],
         points[:-1, 0, 1],
         ((points[:, 1:] - points[:, :1] * [1, 0, 1]) @ turns.mT)[:-1],
@@ -64,10 +62,19 @@ def _retargeted(joints: np.ndarray) -> np.ndarray:
     return points
 
 
+def _smoothed(vectors: np.ndarray) -> np.ndarray:
+    """(T, 3) under a Gaussian, held at its ends. In plain NumPy, since a challenge entry has no SciPy."""
+    reach = 4 * HEADING_SIGMA
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / HEADING_SIGMA) ** 2)
+    return np.column_stack(
+        [np.convolve(np.pad(axis, reach, "edge"), kernel / kernel.sum(), "valid") for axis in vectors.T]
+    )
+
+
 def _placed(points: np.ndarray) -> np.ndarray:
     first = points[0]
     forward = np.cross(Y, first[2] - first[1] + first[17] - first[16])
-    turn = Rotation.from_quat(_arc(forward, Z)).as_matrix()
+    turn = to_matrix(_arc(forward, Z))
     return (points - [first[0, 0], points[..., 1].min(), first[0, 2]]) @ turn.T
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.config.sections import Data
-from zoo.encoder import MEASURES, Input
+from zoo.encoder import MEASURED, Input
 from zoo.encoding.data import Clips
 from zoo.motion.body import Body
 from zoo.motion.walk import Walk
@@ -27,14 +27,26 @@ class ClipMaker:
     def __init__(self, settings: Data, body: Body) -> None:
         self.settings, self.body = settings, body
         self._kept: dict[tuple[str, Input, tuple[str, ...]], list[Clips]] = {}
+        self._measured: dict[tuple[str, Input, tuple[str, ...]], list[Clips]] = {}
         self._bytes = 0
+
+    def under(self, settings: Data) -> "ClipMaker":
+        """One that shares its measures, on which no setting bears."""
+        other = ClipMaker(settings, self.body)
+        other._measured = self._measured
+        return other
 
     def __call__(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
         """Those of `views` that this walk allows."""
         key = walk.digest, wanted, tuple(views)
+        if wanted.representation in MEASURED:
+            if key not in self._measured:
+                gaits = (gait_of(walk, self.body, view) for view in views)
+                self._measured[key] = [as_clip(gait, wanted.representation) for gait in gaits if gait]
+            return self._measured[key]
         if key in self._kept:
             return self._kept[key]
-        made = self._make(walk, wanted, views)
+        made = clips_of(walk, self.body, self.settings, wanted, views)
         self._bytes += sum(clips.x.nbytes for clips in made)
         if self._bytes <= KEPT_BYTES:
             self._kept[key] = made
@@ -43,34 +55,34 @@ class ClipMaker:
     def __reduce__(self) -> tuple[Any, ...]:
         return ClipMaker, (self.settings, self.body)  # another process need not be sent what was kept
 
-    def _make(self, walk: Walk, wanted: Input, views: Sequence[str]) -> list[Clips]:
-        if wanted.representation == MEASURES:
-            return [as_clip(gait) for view in views if (gait := gait_of(walk, self.body, view))]
-        representation = REPRESENTATIONS[wanted.representation]
-        whole = Motion.of(walk, self.body, representation.skeleton)
-        if representation.needs == "SMPL" and walk.pose is not None:
-            whole = whole.with_rotations(walk.pose)
-        bouts = [self._at_rate(whole.part(frames), wanted) for frames in _clipped_apart(walk, wanted)]
-        bouts = [bout.placed() for bout in bouts] if self.settings.place else bouts
-        made = []
-        for view in views:
-            motions = (augmented(bout, view, walk.digest) for bout in bouts)
-            if parts := [representation.make(motion, wanted) for motion in motions if motion is not None]:
-                x, mask = capped(
-                    Clips(*map(np.concatenate, zip(*parts, strict=True))), self.settings.max_clips
-                )
-                made.append(Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)))
-        return made
 
-    def _at_rate(self, motion: Motion, wanted: Input) -> Motion:
-        """Striding only comes near a rate, so a whole walk, from which things are measured, is spared it."""
-        if wanted.fps is None:
-            return motion
-        if self.settings.resample == "stride_as_0.1":
-            return replace(motion.strided(wanted.fps), fps=wanted.fps)
-        if self.settings.resample == "stride" and wanted.frames is not None:
-            return motion.strided(wanted.fps)
-        return motion.resampled(wanted.fps)
+def clips_of(walk: Walk, body: Body, settings: Data, wanted: Input, views: Sequence[str]) -> list[Clips]:
+    representation = REPRESENTATIONS[wanted.representation]
+    whole = Motion.of(walk, body, representation.skeleton)
+    if representation.needs == "SMPL" and walk.pose is not None:
+        whole = whole.with_rotations(walk.pose)
+    bouts = [
+        _at_rate(whole.part(frames), wanted, settings.resample) for frames in _clipped_apart(walk, wanted)
+    ]
+    bouts = [bout.placed() for bout in bouts] if settings.place else bouts
+    made = []
+    for view in views:
+        motions = (augmented(bout, view, walk.digest) for bout in bouts)
+        if parts := [representation.make(motion, wanted) for motion in motions if motion is not None]:
+            x, mask = capped(Clips(*map(np.concatenate, zip(*parts, strict=True))), settings.max_clips)
+            made.append(Clips(np.ascontiguousarray(x, np.float32), np.ascontiguousarray(mask)))
+    return made
+
+
+def _at_rate(motion: Motion, wanted: Input, resample: str) -> Motion:
+    """Striding only comes near a rate, so a whole walk, from which things are measured, is spared it."""
+    if wanted.fps is None:
+        return motion
+    if resample == "stride_as_0.1":
+        return replace(motion.strided(wanted.fps), fps=wanted.fps)
+    if resample == "stride" and wanted.frames is not None:
+        return motion.strided(wanted.fps)
+    return motion.resampled(wanted.fps)
 
 
 def _clipped_apart(walk: Walk, wanted: Input) -> list[slice]:

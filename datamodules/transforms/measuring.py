@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from zoo.encoder import MEASURES
 from zoo.encoding.data import Clips
 from zoo.motion.body import Body
+from zoo.motion.curves import stride_curves
 from zoo.motion.measures import Gait, measure
 from zoo.motion.skeletons import NAMED, SKELETONS, opposite
 from zoo.motion.walk import Walk
@@ -27,6 +29,9 @@ def gait_of(walk: Walk, body: Body, view: str = "original") -> Gait | None:
     return measure(bouts, walk.fps, replace(walk.findings, absent=absent)) if bouts else None
 
 
-def as_clip(gait: Gait) -> Clips:
-    """(1, 1, M + 1): every measure, NaN where it is empty, and then the trunk's length."""
-    return Clips(np.array([[[*gait.values.values(), gait.trunk]]], np.float32), np.ones((1, 1), dtype=bool))
+def as_clip(gait: Gait, representation: str) -> Clips:
+    """One clip of one frame, with NaN for what is empty."""
+    frame = (
+        [*gait.values.values(), gait.trunk, gait.leg] if representation == MEASURES else stride_curves(gait)
+    )
+    return Clips(np.array([[frame]], np.float32), np.ones((1, 1), dtype=bool))

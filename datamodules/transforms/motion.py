@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo.motion.body import Body
+from zoo.motion.rotations import about_y, between, from_axis_angle, product, to_matrix
 from zoo.motion.skeletons import SKELETONS, convert
 from zoo.motion.walk import Walk
 
@@ -14,7 +14,7 @@ LEAST_TRAVEL_METRES = 0.3  # under this, the path's direction is noise
 
 @dataclass(frozen=True)
 class Motion:
-    """`joints` (T, J, 3) in metres, y up; joint 0 is the pelvis.
+    """`joints` (T, J, 3) in metres, y up; joint 0 is the pelvis, or in COCO's order the face.
 
     A `flat` motion comes from a side-view video and lies in the plane x = 0.
     `rotations` (T, 24, 4) are SMPL's, as quaternions with the scalar last, if they were asked for.
@@ -39,8 +39,7 @@ class Motion:
 
     def with_rotations(self, pose: np.ndarray) -> "Motion":
         """`pose` (T, 24, 3) is axis-angle."""
-        quaternions = Rotation.from_rotvec(pose.reshape(-1, 3).astype(np.float64)).as_quat()
-        return replace(self, rotations=quaternions.reshape(len(pose), -1, 4))
+        return replace(self, rotations=from_axis_angle(pose))
 
     def __len__(self) -> int:
         return len(self.joints)
@@ -57,7 +56,7 @@ class Motion:
         joints = (1 - share) * self.joints[before] + share * self.joints[after]
         if self.rotations is None:
             return replace(self, joints=joints)
-        rotations = _slerp(self.rotations[before], self.rotations[after], share)
+        rotations = between(self.rotations[before], self.rotations[after], share)
         return replace(self, joints=joints, rotations=rotations)
 
     def part(self, frames: slice) -> "Motion":
@@ -76,11 +75,11 @@ class Motion:
 
     def turned(self, radians: float) -> "Motion":
         """Turned about y, +z towards +x."""
-        turn, rotations = Rotation.from_rotvec([0, radians, 0]), self.rotations
+        turn, rotations = about_y(radians), self.rotations
         if rotations is not None:
             rotations = rotations.copy()
-            rotations[:, 0] = (turn * Rotation.from_quat(rotations[:, 0])).as_quat()
-        return replace(self, joints=self.joints @ turn.as_matrix().T, rotations=rotations)
+            rotations[:, 0] = product(turn, rotations[:, 0])
+        return replace(self, joints=self.joints @ to_matrix(turn).T, rotations=rotations)
 
     def mirrored(self) -> "Motion":
         joints, rotations = self.joints[:, SKELETONS[self.skeleton].mirror] * [-1, 1, 1], self.rotations
@@ -90,24 +89,17 @@ class Motion:
 
     def placed(self) -> "Motion":
         """Travelling along +z from over the origin, with its lowest point on the floor."""
-        turned = self if self.flat else self.turned(-self._heading())
+        turned = self if self.flat else self.turned(-self.heading())
         x, _, z = turned.joints[0, 0]
         return replace(turned, joints=turned.joints - [x, turned.joints[..., 1].min(), z])
 
-    def _heading(self) -> float:
+    def heading(self) -> float:
         x, _, z = self.joints[-1, 0] - self.joints[0, 0]
         if np.hypot(x, z) < LEAST_TRAVEL_METRES:
             index, first = SKELETONS[self.skeleton].index, self.joints[0]
             left = sum(first[index(f"left_{j}")] - first[index(f"right_{j}")] for j in ("hip", "shoulder"))
             x, _, z = np.cross(left, [0, 1, 0])
         return float(np.arctan2(x, z))
-
-
-def _slerp(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """So much of the shortest way, `share` (T, 1, 1), between quaternions (T, J, 4)."""
-    first, last = (Rotation.from_quat(each.reshape(-1, 4)) for each in (start, end))
-    way = (first.inv() * last).as_rotvec().reshape(len(start), -1, 3) * share
-    return (first * Rotation.from_rotvec(way.reshape(-1, 3))).as_quat().reshape(start.shape)
 
 
 def _stand_up(image: np.ndarray, skeleton: str, trunk_metres: float) -> np.ndarray:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo.encoder import Input
 from zoo.encoding.data import Clips
+from zoo.motion.rotations import to_matrix
 
 from . import cameras
 from .clips import cut
@@ -17,6 +17,8 @@ from .motion import Motion
 
 NTU_LONGEST = 300  # frames; stretching more than that into one clip would blur the steps away
 NTU_TRIM = 0.025
+OVERLAPPING_CLIPS = 12  # a long walk has enough without
+PICTURE_CENTRE, PIXELS_A_METRE, USUAL_CONFIDENCE = np.array([165, 112]), 70, 0.86
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,27 @@ def side_motion(motion: Motion, wanted: Input) -> Clips:
     return cut(relative, wanted)
 
 
+def coco_picture(motion: Motion, wanted: Input) -> Clips:
+    """(K, T, 17, 3): pixels and a confidence, about where GaitGraph's walkers were in their pictures.
+
+    Clips overlap and each comes mirrored too, so neither the stride's phase nor the camera's side shows.
+    """
+    length = wanted.frames or len(motion)
+    spare = max(len(motion) - length, 0)
+    count = min(1 + math.ceil(3 * spare / length), max(OVERLAPPING_CLIPS, 1 + math.ceil(spare / length)))
+    starts = np.linspace(0, spare, count).astype(int)
+    sides = (each.joints[..., [2, 1]] for each in (motion, motion.mirrored()))
+    parts = [cut(side[start : start + length], wanted) for side in sides for start in starts]
+    points, mask = map(np.concatenate, zip(*parts, strict=True))
+    hips = np.stack([clip[valid][:, 11:13].mean((0, 1)) for clip, valid in zip(points, mask, strict=True)])
+    pixels = PICTURE_CENTRE - PIXELS_A_METRE * (points - hips[:, None, None])
+    return Clips(np.concatenate([pixels, np.full_like(pixels[..., :1], USUAL_CONFIDENCE)], axis=-1), mask)
+
+
 def rotations_6d(motion: Motion, wanted: Input) -> Clips:
     """(K, T, 25, 6): the first two rows of each SMPL joint's rotation matrix, then a row of zeros."""
     assert motion.rotations is not None
-    rows = Rotation.from_quat(motion.rotations.reshape(-1, 4)).as_matrix()[:, :2].reshape(len(motion), 24, 6)
+    rows = to_matrix(motion.rotations)[..., :2, :].reshape(len(motion), 24, 6)
     return cut(np.pad(rows, ((0, 0), (0, 1), (0, 0))), wanted)
 
 
@@ -86,6 +105,7 @@ REPRESENTATIONS = {
     "side_motion": Representation(side_motion),
     "orthographic": Representation(cameras.orthographic),
     "perspective": Representation(cameras.perspective),
+    "coco_picture": Representation(coco_picture, "coco17"),
     "joints": Representation(joints),
     "joints_3d": Representation(joints, needs="3D"),
     "root_centred": Representation(root_centred, needs="3D"),

@@ -11,9 +11,8 @@ from zoo.files.console import progress
 from zoo.files.storage import atomic
 from zoo.motion.history import History
 from zoo.motion.measures import Event
-from zoo.motion.skeletons import NAMED, SIDES, SKELETONS, convert
+from zoo.motion.skeletons import NAMED, SIDES, SKELETONS
 
-from ..readers.recording import Recording
 from .frames import Film
 
 SIGNATURE = "Made by gait-zoo"
@@ -23,11 +22,10 @@ _NAMED, _TICK = SKELETONS[NAMED], Fraction(1, 1000)
 
 
 def draw_film(
-    source: Path, recording: Recording, history: History, events: list[Event], target: Path
+    source: Path, joints: np.ndarray, numbers: np.ndarray, history: History, events: list[Event], target: Path
 ) -> None:
-    assert recording.points is not None
-    film, numbers, shown = Film(source), recording.frame_numbers, 0.0
-    joints = convert(recording.points[..., :2], str(recording.skeleton), NAMED)
+    """Each sighting has `named` `joints` (N, J, 2), and one of the frame `numbers` (N,)."""
+    film, shown = Film(source), 0.0
     is_chosen = np.isin(np.arange(len(joints)), history.rows)
     strikes = [
         (history.starts[each.bout] + each.time, each.side) for each in events if each.event == "strike"

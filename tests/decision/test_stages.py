@@ -13,6 +13,7 @@ from zoo.motion.walk import Walk
 from zoo.registry import STAGES
 from zoo.stage import Evidence
 
+PLAIN = [name for name, about in STAGES.catalogue.items() if about["module"] != "test_time"]
 GOLDEN = np.load(Path(__file__).parents[1] / "conformance" / "decision.golden.npz")
 
 
@@ -23,7 +24,13 @@ def stage(name, **arguments):
 
 def evidence(features, people=None, visits=None):
     people = np.arange(len(features)) if people is None else np.asarray(people)
-    return Evidence(np.asarray(features, float), people, people if visits is None else visits, 0 * people)
+    return Evidence(
+        np.asarray(features, float),
+        people,
+        people if visits is None else visits,
+        0 * people,
+        lambda rows: softmax(rows, axis=1),
+    )
 
 
 def fitted(name, features, labels=None, posteriors=None, **arguments):
@@ -53,7 +60,7 @@ def test_the_winners_chain_equals_the_golden_step_by_step():
         np.testing.assert_allclose(step, GOLDEN[name], rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", STAGES.catalogue)
+@pytest.mark.parametrize("name", PLAIN)
 def test_a_stage_reads_no_more_than_its_scope_says(name, rng):
     assert stage(name).scope == STAGES.about(name)["scope"]
     features, posteriors = rng.normal(size=(24, 3)), rng.dirichlet(np.ones(4), 24)
@@ -65,13 +72,13 @@ def test_a_stage_reads_no_more_than_its_scope_says(name, rng):
         walks = evidence(moved, np.arange(24) // 3)
         return np.concatenate([made.features(walks)[0], made.posteriors(other, walks)[0]])
 
+    posteriors[0], posteriors[1:, 1] = (0.34, 0.33, 0.3, 0.03), posteriors[1:, 1] / 9  # a close call
+
     reach = [not np.allclose(first_walk(rows), first_walk(slice(0))) for rows in (slice(1, 3), slice(3, 24))]
     assert made.scope == ("transductive" if reach[1] else "grouped" if reach[0] else "per walk")
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, about in STAGES.catalogue.items() if "trans" in about["scope"]]
-)
+@pytest.mark.parametrize("name", [name for name in PLAIN if "trans" in STAGES.about(name)["scope"]])
 def test_one_patient_is_too_few_for_a_transductive_stage(name, rng):
     features, posteriors = rng.normal(size=(24, 3)), rng.dirichlet(np.ones(4), 24)
     made, patient = fitted(name, features, np.arange(24) % 4, posteriors), evidence(features[:5], [0] * 5)

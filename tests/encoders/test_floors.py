@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +72,26 @@ def test_striding_changes_no_measure(fps):
     strided = create_data(resolve({"data.resample": "stride"}))
     found = measures_of(strided, [simulated(8, fps, speed=1.0, cadence=100)]).iloc[0]
     assert (found["speed"], found["cadence"]) == pytest.approx((1.0, 100), rel=0.03)
+
+
+def encoded(name, walk):
+    encoder = zoo.create_encoder(name)
+    features = encoder(*map(torch.from_numpy, DATA.clips(walk, encoder.input)[0]))
+    return pd.Series(features[0].numpy(), encoder.feature_names)
+
+
+@pytest.mark.parametrize("name", ["gait_ratios", "gait_curves"])
+def test_a_smaller_person_who_walks_alike_has_the_same_features(name):
+    """Under one gravity, a body of 0.64 times the size moves in 0.8 of the time."""
+    walk = as_joints(simulated(12, 60, asymmetry=0.1), "h36m17")
+    large, small = encoded(name, walk), encoded(name, replace(walk, joints=0.64 * walk.joints, fps=75))
+    steady = ~large.index.str.contains("variability|asymmetry")
+    scale = large.abs().groupby(lambda name: name.partition("@")[0]).transform("max")
+    assert ((large - small).abs() / scale)[steady].max() < 0.08
+
+
+def test_curves_show_the_simulators_arms_and_stoop():
+    curves = encoded("gait_curves", simulated(10, arm_swing=40, stoop=20))
+    assert np.ptp(curves.filter(regex="^arm")) == pytest.approx(40, abs=3)
+    assert curves.filter(regex="^trunk").mean() == pytest.approx(20, abs=3)
+    assert curves.filter(regex="^ankle_ahead").argmax() in (0, 15)  # a stride starts with the foot ahead

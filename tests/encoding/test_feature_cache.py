@@ -8,7 +8,7 @@ import zoo
 from tests.tiny import QUICK, Tiny
 from zoo.config.compose import resolve
 from zoo.encoding.data import create_data
-from zoo.methods.assemble import create_probe
+from zoo.methods.assemble import create_frozen
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def encoded(**settings):
     config = resolve(QUICK | {"data.walks": 20} | settings)
     data = create_data(config)
     data.setup()
-    frozen = create_probe(config, config, data).frozen
+    frozen = create_frozen(config, config, data).features
     return frozen, np.concatenate(frozen.of_views(data.recordings.walks, data.views))
 
 

@@ -8,6 +8,7 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import NearestCentroid
 from torch.nn.functional import cross_entropy
 
@@ -144,3 +145,69 @@ def test_the_cross_validated_head_has_no_seed_and_shrinks_noise_most():
     first, second = (fitted("logistic_cv", replace(signal, seed=seed)) for seed in (0, 1))
     assert torch.equal(first.linear.weight, second.linear.weight)
     assert fitted("logistic_cv", noise).chosen < first.chosen
+
+
+def given(features, labels, **more):
+    labels = torch.as_tensor(labels)
+    plain = {"people": torch.arange(len(labels)), "cohorts": 0 * labels}
+    return replace(walks(), features=torch.as_tensor(features).float(), labels=labels, **plain | more)
+
+
+def accuracy(head, features, labels):
+    return (head(torch.as_tensor(features).float()).argmax(1).numpy() == labels).mean()
+
+
+def test_smoothed_labels_cap_the_confidence_where_the_closed_form_says():
+    training = given(np.eye(4).repeat(20, 0), np.arange(4).repeat(20))
+    head = fitted("deconfident", training, smoothing=0.2, lr=0.1, weight_decay=0.0, epochs=400)
+    assert head(training.features).softmax(1).max(1).values.mean().item() == pytest.approx(0.85, abs=0.01)
+
+
+def test_kernel_features_learn_a_ring_and_match_the_kernel():
+    features = np.random.default_rng(0).normal(size=(400, 2))
+    labels = (np.linalg.norm(features, axis=1) > 1.2).astype(int)
+    head = fitted("nystroem", given(features[:300], labels[:300]), 2)
+    mapped = head.mapped(torch.tensor(features[300:]).float())
+    assert accuracy(head, features[300:], labels[300:]) > 0.9
+    np.testing.assert_allclose(mapped @ mapped.T, rbf_kernel(features[300:], gamma=0.25), atol=0.03)
+
+
+def test_a_learned_metric_finds_the_one_direction_that_matters():
+    labels, features = np.arange(300) % 2, np.random.default_rng(0).normal(size=(300, 6))
+    features[:, 4] += 5 * labels - 2.5
+    (direction,) = fitted("nca", given(features, labels), 2, components=1).matrix.T
+    assert direction[4].abs() / direction.norm() > 0.9
+
+
+def test_reweighting_drops_a_shortcut_that_only_the_cohorts_mix_gives():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=1000)
+    cohorts = np.where(rng.random(1000) < 0.95, labels, 1 - labels)
+    features = np.column_stack([2 * labels - 1 + rng.normal(size=1000), 2 * cohorts - 1])
+    training, rare = given(features, labels, cohorts=torch.tensor(cohorts)), cohorts != labels
+    plain, own = (
+        accuracy(fitted(name, training, 2), features[rare], labels[rare]) for name in ("logistic", "dfr")
+    )
+    assert own > 0.7 > 0.5 > plain
+
+
+def test_density_ratios_fit_the_part_where_the_test_walks_lie():
+    features = np.random.default_rng(0).uniform(-3, 3, (1500, 2))
+    labels = (features[:, 1] > np.abs(features[:, 0]) - 1.5).astype(int)
+    test = (np.arange(1500) >= 1000) & (features[:, 0] > 1)
+    head = fitted("density_ratio", given(features[:1000], labels[:1000]), 2, domain_C=1.0, clip=100.0)
+    plain, own = (
+        accuracy(each, features[test], labels[test])
+        for each in (head, head.adapted(torch.tensor(features[test]).float()))
+    )
+    assert head.is_transductive and own > plain + 0.05
+
+
+def test_fixmatch_learns_a_feature_that_only_unlabelled_walks_show():
+    signs = np.tile([-1.0, 1], 50)
+    plain, augmented = np.outer(signs, [3, 0]), np.outer(signs, [0, 3])
+    training = given(
+        plain, (signs > 0).astype(int), unlabelled=torch.tensor(np.stack([plain, augmented], 1)).float()
+    )
+    head = fitted("fixmatch", training, 2)
+    assert head(torch.tensor(augmented).float()).softmax(1)[np.arange(100), training.labels].min() > 0.95

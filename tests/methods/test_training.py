@@ -16,7 +16,7 @@ from zoo.datamodules.sources.demo import read_demo
 from zoo.errors import ZooError
 from zoo.language.captions import Captions
 from zoo.language.pseudo_labels import PseudoLabeller
-from zoo.methods.assemble import create_method, create_restorer
+from zoo.methods.assemble import create_adaptation, create_method
 from zoo.methods.end_to_end import EndToEnd
 from zoo.methods.method import Job
 from zoo.runs.workbench import Workbench
@@ -56,7 +56,7 @@ def test_the_loss_falls_and_the_saved_state_restores_the_model(settings, adapt, 
         assert name == "reversal" or curve[-1] < curve[0], name
     state = safetensors.torch.load(safetensors.torch.save(model.state()))
     config = resolve(BRIEF | settings | {"adapt": adapt})
-    restored = create_restorer(config, config, method.data).restore(state)
+    restored = create_adaptation(config, config, method.data).restore(state)
     np.testing.assert_array_equal(*(each.posteriors(each.features(fold.test)) for each in (model, restored)))
     uses_unlabelled = adapt in ("lifting", "contrastive_grl")
     assert model.record["training_walks"] == len(fold.train) + uses_unlabelled * len(fold.unlabelled)
@@ -163,7 +163,7 @@ def test_an_encoder_trains_with_no_head_and_no_label(tmp_path):
     settings = {"adapt": "finetune", "adapt.contrast": 1.0, "adapt.epochs": 10, "adapt.lr": 0.01}
     setting = Workbench().setting(config := resolve(BRIEF | settings))
     data, walks = setting.data, tuple(walk.unlabelled() for walk in setting.data.recordings.walks)
-    headless = replace(create_restorer(config, config, data), head=None)
+    headless = replace(create_adaptation(config, config, data), head=None)
     writers = Captions(config.captions, data), PseudoLabeller(config.pseudo_labels, data)
     (model,) = EndToEnd(headless, *writers, config.trainer, (), tmp_path).fit([Job((), walks, 0)])
     curves = model.record["curves"]

@@ -62,4 +62,4 @@ def test_mistakes_are_named():
     with pytest.raises(ZooError, match="25 joints, not 17"):
         convert(random_joints("coco17"), "body25", "h36m17")
     with pytest.raises(ZooError, match="cannot be converted"):
-        convert(random_joints("h36m17"), "h36m17", "coco17")
+        convert(random_joints("h36m17"), "h36m17", "mediapipe33")

@@ -15,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 import zoo
 from tests.tiny import QUICK, SMALL_DEMO, Tiny, as_records, write_manifest
 from zoo.cli.main import main
-from zoo.config.sections import NO_COLUMNS
 from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.datamodules.sources.demo import read_demo
 from zoo.errors import ZooError, ZooWarning
@@ -67,7 +66,7 @@ def test_a_walk_gets_the_same_grade_alone_and_among_others(run, new_walks):
 def test_a_severe_walk_has_the_same_probabilities_alone_and_among_twenty_mild_ones(run):
     severe = {"w": record_of(Gait(speed=0.4, arm_swing=5, stoop=25, foot_lift=0.05))}
     mild = {person: {"w": record_of(Gait(speed=1 + person / 100))} for person in range(20)}
-    alone, among = (run._model.predict([{"severe": severe} | others], NO_COLUMNS) for others in ({}, mild))
+    alone, among = (run._grading({"severe": severe} | others, 0.9, {}, {}).table() for others in ({}, mild))
     pd.testing.assert_frame_equal(among[:1], alone, atol=1e-6)
     assert (among.prediction[1:] < alone.prediction[0]).all()
 
@@ -146,7 +145,8 @@ def test_a_model_fitted_on_false_rates_is_fed_them_still_and_says_so(tmp_path):
     def probabilities(fps):
         return (
             zoo.load(run)
-            ._model.predict([{"a": {"w": {"pose": pose, "trans": trans, "fps": fps}}}], NO_COLUMNS)
+            ._grading({"a": {"w": {"pose": pose, "trans": trans, "fps": fps}}}, 0.9, {}, {})
+            .table()
             .filter(like="p_")
         )
 

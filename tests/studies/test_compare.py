@@ -33,7 +33,7 @@ def study(tmp_path_factory):
 def fits(monkeypatch):
     """The encoder of each fitting."""
     names, fit = [], Probe.fit
-    monkeypatch.setattr(Probe, "fit", lambda self, jobs: names.append(self.encoder.name) or fit(self, jobs))
+    monkeypatch.setattr(Probe, "fit", lambda self, jobs: names.append(self.starts[0].name) or fit(self, jobs))
     return names
 
 

@@ -17,6 +17,7 @@ from zoo.cli.main import main
 from zoo.errors import ZooWarning
 from zoo.runs.stored import StoredRun
 from zoo.tracking import dashboard, figures
+from zoo.training.learner import Learner
 
 BLOCK, HEADER, LAST_PARTS = 32_768, 7, (1, 4)
 
@@ -128,3 +129,27 @@ def test_a_deleted_runs_id_gives_way_to_another_that_is_as_stable(tmp_path, monk
     monkeypatch.setattr(wandb, "init", refusing)
     assert [main(["report", str(run.path), "logger=wandb"]) for _ in range(2)] == [0, 0]
     assert len(set(tried)) == 2 and tried[:2] == tried[2:]
+
+
+@pytest.mark.parametrize("command", ["fit", "pretrain"])
+def test_training_shows_before_it_ends_and_its_run_is_closed_on_a_failure(command, tmp_path, monkeypatch):
+    start = Learner.on_train_epoch_start
+    monkeypatch.setattr(
+        Learner, "on_train_epoch_start", lambda self: start(self) or 1 / (self.current_epoch - 2)
+    )
+    with pytest.raises(ZeroDivisionError):
+        main(
+            [
+                command,
+                "encoder=tiny",
+                "adapt=lora",
+                "adapt.masking=1",
+                "data.walks=20",
+                "logger=wandb",
+                f"out={tmp_path}",
+            ]
+        )
+    (run,) = logged(tmp_path)
+    steps = [values(each.item) for each in run["history"]]
+    assert [step["live/epoch"] for step in steps] == [1, 2] and steps[0]["live/loss"] > 0
+    assert run["exit"][0].exit_code == 1

@@ -7,30 +7,25 @@ The report covers the folder's earlier cells too.
 
   weights.ENCODER=FILE        one encoder's weights
   experiment=mocha_ladder     the winning system step by step, with each step's gain
+  experiment=mocha_rejected   what the winner rejected, row by row; also mocha_third_ablation
+  select=true                 also choose the best cell inside each training fold, and score that choice
+  protocol.local=0,1,2,3      rate so many people of each grade at the left-out cohort
+  protocol.people=10,20,40    a learning curve
   logger=wandb launcher=slurm
 
 Example:
   zoo compare encoder=motionagformer_s,mixste,bigru_text,gait_parameters seeds=5 out=runs/study
 """
 
-from pathlib import Path
-
-from zoo.errors import ZooError
 from zoo.files.console import say
-from zoo.runs.folder import is_finished
 from zoo.studies.grid import cells_of
-
-DEFAULT_STUDY = "runs/study"
 
 
 def run(arguments: list[str]) -> int:
     cells = cells_of(arguments)
-    study = Path(cells[0].config.out or DEFAULT_STUDY).absolute()
-    if study.is_file() or is_finished(study):
-        raise ZooError(f"out={study} is a {'file' if study.is_file() else 'run'}; give the study a folder")
     from zoo.studies.study import run_study
 
-    failures = run_study(cells, study)
+    failures = run_study(cells).failures
     if failures:
         say(f"\n{len(failures)} of {len(cells)} cells failed:", style="red")
     for label, cause in failures.items():

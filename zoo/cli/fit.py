@@ -5,12 +5,13 @@ Cross-validate one configuration, then fit it on everything and save the run.
   data=demo|carepd|manifest   with data.path=, data.extra=, data.classes=, data.max_clips=
   body=builtin|FILE           an SMPL model file gives the exact body
   encoder=NAME head=NAME      see `zoo list`; encoder.ARG= and head.ARG= go to their constructors
-  weights=auto|released|random|FILE
-  pool=joint_mean|per_joint|carepd
+  weights=auto|released|random|FILE|RUN
+  pool=joint_mean|per_joint|carepd, and +attention or +bag for a walk's clips
   augment=none|mirror|mocha_first
   adapt=frozen|finetune|lora|lora_grl|lifting|contrastive_grl|scratch     trainer.* go to Lightning
   decide=STAGE+STAGE          see `zoo list`; decide.STAGE.ARG= sets one
-  experiment=mocha_first|mocha_third
+  encoder=A+B ensemble.fuse=probabilities|features
+  experiment=clinic|mocha_first|mocha_third
   plugins=FILE logger=wandb
   protocol=auto|loco|l2co|cross|kfold|loso|mida
   seeds=1 seed=0              how many seeds, and the first

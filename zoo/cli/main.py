@@ -18,6 +18,9 @@ Which motion encoder best grades Parkinsonian gait at a clinic it has never seen
   zoo report  DIR ...           the leaderboard and HTML page, from finished runs
   zoo predict RUN INPUT         grades and probabilities as CSV; scores too, if INPUT has labels
   zoo inspect [RECORDING ...]   what was read and measured, walk by walk
+  zoo pretrain [key=value ...]  train an encoder without labels; its folder then serves as weights=
+  zoo export  RUN format= out=  a model to hand on: model, onnx or mocha
+  zoo cache   [prune]           sizes; delete what can be made again
   zoo fetch   NAME ...          download data or weights ahead of an offline job
   zoo list                      the registered encoders, heads and decision stages
   zoo new     NAME              start an encoder of your own, with its test
@@ -25,7 +28,20 @@ Which motion encoder best grades Parkinsonian gait at a clinic it has never seen
 
 Try `zoo fit`, which needs no data, or `zoo COMMAND --help`."""
 
-COMMANDS = ("fit", "compare", "report", "predict", "inspect", "fetch", "list", "new", "check")
+COMMANDS = (
+    "fit",
+    "compare",
+    "report",
+    "predict",
+    "inspect",
+    "pretrain",
+    "export",
+    "cache",
+    "fetch",
+    "list",
+    "new",
+    "check",
+)
 HELP = {"-h", "--help"}
 
 

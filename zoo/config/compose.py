@@ -8,9 +8,18 @@ from pydantic import ValidationError
 from zoo.config.grammar import Settings, absolute, flatten, is_path, parse_value
 from zoo.config.groups import GROUPS, composed
 from zoo.config.plugins import import_plugins
-from zoo.config.presets import options, read_yaml, rungs, stage_names, with_encoder_defaults, with_experiment
+from zoo.config.presets import (
+    options,
+    read_yaml,
+    rows,
+    rungs,
+    stage_names,
+    with_encoder_defaults,
+    with_experiment,
+)
+from zoo.config.run_weights import is_run, trained_members
 from zoo.config.schema import WEIGHT_KEYWORDS, Config
-from zoo.config.sections import Part, Section
+from zoo.config.sections import Frozen, Part, Section
 from zoo.errors import ZooError, check_type, require, unknown
 from zoo.registry import ENCODERS, HEADS, STAGES
 
@@ -26,22 +35,28 @@ Typed = TypeVar("Typed", bound=Section)
 
 def resolve(settings: Settings, is_rung: bool = False) -> Config:
     """The defaults, under the encoder's own, under the experiment's, under `settings`."""
-    if not is_rung and rungs(settings.get("experiment")):
-        raise ZooError(f"experiment={settings['experiment']} is a ladder of several runs; use zoo compare")
+    if not is_rung and (rungs(settings.get("experiment")) or rows(settings.get("experiment"))):
+        raise ZooError(f"experiment={settings['experiment']} is a table of several runs; use zoo compare")
     settings = with_experiment(settings)
     import_plugins(settings.get("plugins") or [])
+    if is_run(settings.get("weights")) and "encoder" not in settings:
+        settings = settings | {"encoder": "+".join(reversed(trained_members(settings["weights"])))}
     encoder = str(settings.get("encoder", read_yaml("config")["encoder"]["name"]))
     views = settings.get("ensemble.views") or []
     if not isinstance(views, list):
         raise ZooError(f"ensemble.views must be a list, as in [side,back], not '{views}'")
     configs = [
-        _resolve_member(with_encoder_defaults(settings | {"encoder": name} | view))
+        _resolve_member(_with_defaults(settings | {"encoder": name} | view, encoder.split("+")))
         for name in encoder.split("+")
         for view in [{"encoder.view": view} for view in views] or [{}]
     ]
-    if len(configs) == 1:
-        return configs[0]
     members = tuple(config.each_member[0] for config in configs)
+    if configs[0].ensemble.frozen:
+        if not (trained := [member for member in members if member.adapt.name != "frozen"]):
+            raise ZooError("ensemble.frozen=true needs an encoder that is trained; choose an adapt=")
+        members += tuple(member.replace(adapt=Frozen(name="frozen")) for member in trained)
+    if len(members) == 1:
+        return configs[0]
     return configs[0].replace(encoder=Part(name=encoder), members=members)
 
 
@@ -65,6 +80,19 @@ def validated(kind: type[Typed], tree: Tree, prefix: str = "") -> Typed:
     raise ZooError(f"{key} cannot be '{mistake['input']}'")
 
 
+def _with_defaults(settings: Settings, encoders: list[str]) -> Settings:
+    """Weights from a run bring their encoder's arguments, and are frozen unless `adapt` is given."""
+    name, own = settings["encoder"], f"weights.{settings['encoder']}"
+    if not is_run(weights := settings.get(own, settings.get("weights"))):
+        return with_encoder_defaults(settings)
+    if name not in (trained := trained_members(str(weights))):
+        if own in settings or trained.keys().isdisjoint(encoders):
+            raise ZooError(f"weights={weights} are those of {' and '.join(trained)}, not of {name}")
+        return with_encoder_defaults(settings | {"weights": "auto"})
+    arguments = flatten({"encoder": trained[name].encoder.arguments, "adapt": "frozen"})
+    return with_encoder_defaults(arguments | settings)
+
+
 def _resolve_member(settings: Settings) -> Config:
     _check_names(settings)
     tree = composed(**{group: str(settings[group]) for group in GROUPS if group in settings})
@@ -81,6 +109,11 @@ def _resolve_member(settings: Settings) -> Config:
     if data["name"] == "manifest" and data["path"] is None:
         raise ZooError("data=manifest needs data.path=path/to/walks.csv")
     config = validated(Config, tree)
+    if (
+        config.pool.count("+") > (config.clip_pool != "mean")
+        or config.pool.count("attention") + config.pool.count("bag") > 1
+    ):
+        raise ZooError(f"pool={config.pool} has too many parts; the most is as in per_joint+attention")
     if (seeds := config.seeds * config.ensemble.seeds) > MOST_SEEDS:
         raise ZooError(
             f"seeds × ensemble.seeds is how many times each fold is fitted, {MOST_SEEDS:,} at most, "

@@ -18,7 +18,7 @@ _WORDS = {"true": True, "false": False, "null": None}
 
 
 def is_path(key: str) -> bool:
-    named = key in ("out", "body", "weights", "plugins", "data.extra")
+    named = key in ("out", "report", "body", "weights", "plugins", "data.extra")
     return named or key.endswith(".path") or key.startswith("weights.")
 
 

@@ -32,7 +32,8 @@ def with_experiment(settings: Settings) -> Settings:
     if name is None:
         return settings
     preset = _experiment(name)
-    preset.pop("rungs", None)
+    for table in ("rungs", "rows"):
+        preset.pop(table, None)
     return overlaid(flatten(preset), settings)
 
 
@@ -40,6 +41,12 @@ def rungs(experiment: str | None) -> dict[str, Settings]:
     """The steps of a ladder, each with all the settings so far. Other experiments have none."""
     steps = {} if experiment is None else _experiment(experiment).get("rungs", {})
     return dict(zip(steps, itertools.accumulate(map(flatten, steps.values()), overlaid), strict=True))
+
+
+def rows(experiment: str | None) -> dict[str, Settings]:
+    """A paper's table: the baseline, and then what each row changes in it. `paper` is its own score."""
+    found = {} if experiment is None else _experiment(experiment).get("rows", {})
+    return {name: flatten(changes) for name, changes in found.items()}
 
 
 def _experiment(name: str) -> dict[str, Any]:

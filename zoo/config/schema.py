@@ -10,8 +10,9 @@ from zoo.config.sections import Part, Section
 from zoo.config.values import Count, Whole
 
 WEIGHT_KEYWORDS = ("auto", "released", "random")
-INCIDENTAL = {"experiment", "plugins", "logger", "launcher", "out", "overwrite"}
-"""The keys that say how a run was asked for and where it goes. They change no result."""
+CLIP_POOLS = ("attention", "bag")
+INCIDENTAL = {"experiment", "plugins", "logger", "launcher", "out", "overwrite", "select"}
+"""The keys that say how a run was asked for and where it goes. They change no score."""
 
 
 class Member(Section):
@@ -22,6 +23,16 @@ class Member(Section):
     pool: str
     head: Part
     adapt: sections.Adapt
+
+    @property
+    def token_pool(self) -> str:
+        """How an encoder makes one vector of a clip."""
+        return "+".join(each for each in self.pool.split("+") if each not in CLIP_POOLS) or "joint_mean"
+
+    @property
+    def clip_pool(self) -> str:
+        """How a walk's clips come together."""
+        return next((each for each in self.pool.split("+") if each in CLIP_POOLS), "mean")
 
 
 class Config(Member):
@@ -37,6 +48,7 @@ class Config(Member):
     protocol: sections.Protocol
     seeds: Count
     seed: Whole
+    select: bool = False
     trainer: sections.Trainer
     captions: sections.Captions
     pseudo_labels: sections.PseudoLabels

@@ -108,11 +108,15 @@ class Protocol(Section):
     seed: Whole
     k: Several
     official: bool
+    local: Whole | None = None
+    people: Several | None = None
 
 
 class Ensemble(Section):
     seeds: Count
     views: tuple[str, ...] | None
+    fuse: Literal["probabilities", "features"] = "probabilities"
+    frozen: bool = False
 
 
 class Frozen(Section):
@@ -143,6 +147,7 @@ class Training(Section):
     reversal: Amount
     lifting: Amount
     contrast: Amount
+    masking: Amount = 0.0
     temperature: Positive
     merge: Literal["none", "score", "average"]
     experts: Experts
@@ -153,7 +158,7 @@ class Training(Section):
 
     @property
     def uses_unlabelled(self) -> bool:
-        return bool(self.lifting or self.contrast)
+        return bool(self.lifting or self.contrast or self.masking)
 
 
 def _kind_of_adapt(section: Any) -> str:

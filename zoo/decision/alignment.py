@@ -1,7 +1,6 @@
 """Stages that move the test walks' features towards those of the training walks."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from zoo.decision.enough import enough_people
 from zoo.encoding.zscore import ZScore
@@ -89,6 +88,8 @@ class QuantileMatch(Stage):
         return {"quantiles": np.quantile(training.features, self.levels, axis=0)}
 
     def features(self, walks: Evidence) -> np.ndarray:
+        from scipy.stats import rankdata
+
         if not enough_people(walks, "quantile matching"):
             return walks.features
         ranks = (rankdata(walks.features, axis=0) - 0.5) / len(walks.features)

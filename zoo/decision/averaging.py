@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import optimize, stats
 
 from zoo.errors import require, warn, within
 from zoo.motion.people import stratified_folds
@@ -15,8 +14,8 @@ INNER_FOLDS = 4
 AGGREGATORS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda rows: rows.mean(0),
     "confidence": lambda rows: np.average(rows, axis=0, weights=rows.max(1)),
-    "trimmed": lambda rows: stats.trim_mean(rows, 0.25),
-    "geometric": lambda rows: stats.gmean(rows.clip(1e-12)),
+    "trimmed": lambda rows: np.sort(rows, 0)[len(rows) // 4 : len(rows) - len(rows) // 4].mean(0),
+    "geometric": lambda rows: np.exp(np.log(rows.clip(1e-12)).mean(0)),
 }
 
 
@@ -68,6 +67,8 @@ class PartialPooling(Stage):
     def fit(self, training: Evidence, labels: np.ndarray, posteriors: np.ndarray) -> dict[str, np.ndarray]:
         """The head is too sure of the walks that it learned from, so the blend is fitted to a stand-in's
         probabilities for people whom that has not seen."""
+        from scipy import optimize
+
         even = np.full(3, 1 / 3)
         if len(set(training.people)) < INNER_FOLDS:
             warn(f"partial pooling has under {INNER_FOLDS} training people, so its three weights are equal")

@@ -12,3 +12,12 @@ label_propagation: {module: neighbours, scope: transductive, about: spread grade
 operating_point: {module: priors, scope: transductive, about: divide by the mean test probabilities}
 logit_adjustment: {module: priors, scope: per walk, about: divide by the training class shares}
 saerens: {module: priors, scope: transductive, about: estimate the test class shares by EM}
+pca_denoise: {module: subspaces, scope: per walk, about: keep the leading components}
+nullspace: {module: subspaces, scope: per walk, about: project out what tells the training cohorts}
+balanced_centre: {module: centring, scope: transductive, about: centre on the predicted classes' means}
+cluster_centre: {module: centring, scope: transductive, about: centre within clusters of test walks}
+thresholds: {module: rules, scope: per walk, about: class offsets fitted for macro-F1}
+class_scale: {module: rules, scope: per walk, about: class factors of your own}
+f1_decoder: {module: rules, scope: transductive, about: the labelling with the best expected macro-F1}
+batch_norm: {module: test_time, scope: transductive, about: batch norms take the test walks' statistics}
+tent: {module: test_time, scope: transductive, about: the encoder's norms learn to be sure}

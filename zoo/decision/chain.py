@@ -1,9 +1,16 @@
 """The stages that `decide=` names."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
 from zoo.config.sections import Decide
 from zoo.errors import ZooError, require
+from zoo.motion.people import numbered
+from zoo.motion.walk import Walk
 from zoo.registry import STAGES
-from zoo.stage import SCOPES, Stage
+from zoo.stage import SCOPES, Evidence, Stage
 
 
 def create_stages(decide: Decide) -> dict[str, Stage]:
@@ -17,3 +24,27 @@ def create_stages(decide: Decide) -> dict[str, Stage]:
 
 def widest_scope(decide: Decide) -> str:
     return max((stage.scope for stage in create_stages(decide).values()), key=SCOPES.index, default=SCOPES[0])
+
+
+def decided(
+    stages: Mapping[str, Stage], walks: Evidence, head: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Final probabilities (N, C): every step on features, then the head, then every step on probabilities."""
+    walks = replace(walks, head=head)
+    for stage in stages.values():
+        walks = replace(walks, features=stage.features(walks))
+    posteriors = head(walks.features)
+    for stage in stages.values():
+        posteriors = stage.posteriors(posteriors, walks)
+    if not np.isfinite(posteriors).all():
+        raise ZooError(f"{'+'.join(['the head', *stages])} gave probabilities that are NaN or infinite")
+    return posteriors
+
+
+def evidence_of(features: np.ndarray, walks: Sequence[Walk]) -> Evidence:
+    return Evidence(
+        features.astype(np.float64),
+        numbered(walk.person for walk in walks),
+        numbered((walk.person, walk.visit) for walk in walks),
+        numbered(walk.cohort for walk in walks),
+    )

@@ -1,8 +1,6 @@
 """Stages that let similar people, or similar walks, correct one another."""
 
 import numpy as np
-from scipy import sparse
-from sklearn.neighbors import kneighbors_graph
 
 from zoo.decision.averaging import by_group, normalised
 from zoo.decision.enough import enough_people
@@ -25,7 +23,9 @@ class SubjectNeighbours(Stage):
         people = by_group(walks.features, walks.people)
         votes = by_group(posteriors, walks.people)
         if (others := min(self.k, len(people)) - 1) > 0:
-            votes = (votes + kneighbors_graph(people, others, metric="cosine") @ votes) / (others + 1)
+            ways = people / np.linalg.norm(people, axis=1, keepdims=True).clip(1e-300)
+            likeness = ways @ ways.T - np.diag(np.full(len(ways), np.inf))
+            votes = (votes + votes[np.argsort(-likeness, kind="stable")[:, :others]].sum(1)) / (others + 1)
         return (1 - self.lam) * posteriors + self.lam * votes[walks.people]
 
 
@@ -41,6 +41,9 @@ class LabelPropagation(Stage):
         self.alpha = within("decide.label_propagation.alpha", alpha, 0, 0.999)
 
     def posteriors(self, posteriors: np.ndarray, walks: Evidence) -> np.ndarray:
+        from scipy import sparse
+        from sklearn.neighbors import kneighbors_graph
+
         if not enough_people(walks, "label propagation"):
             return posteriors
         links = kneighbors_graph(walks.features, min(self.k, len(posteriors) - 1), metric="cosine")

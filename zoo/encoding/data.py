@@ -5,9 +5,10 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from torch import Tensor
 
 from zoo.config.presets import read_yaml
@@ -15,16 +16,21 @@ from zoo.config.schema import Config
 from zoo.config.sections import Columns, Data
 from zoo.encoder import Input
 from zoo.encoding.zscore import ZScore
+from zoo.errors import ZooError
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
 from zoo.motion.measures import Gait
 from zoo.motion.walk import Fold, NothingUsable, Recordings, Walk
 
-Source = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str]
-"""The challenge's `{subject: {walk: record}}`, or the path of a manifest, recordings or CARE-PD pickles."""
+Source: TypeAlias = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str] | np.ndarray | pd.DataFrame
+"""The challenge's `{subject: {walk: record}}`; the path of a manifest, recordings or CARE-PD pickles; a
+recording's array; or a table that is a manifest or a recording."""
 
 ORIGINAL = ("original",)
 """The views of a walk that is not augmented."""
+
+SECOND_VIEW = "mirror crop:0.7"
+"""What contrast and FixMatch set beside the original."""
 
 MAIN = "main"
 """Among the feeds of a training, the encoder's own."""
@@ -86,14 +92,17 @@ class DataModule(Protocol):
     format_1: bool
     """Whether `read` cleans as the models of format 1 expect."""
 
-    def setup(self, stage: str | None = None) -> None:
-        """Read the configured source into `recordings` and `classes`, once."""
+    def setup(self, stage: str | None = None, labels: bool = True) -> None:
+        """Read the configured source into `recordings` and `classes`, once; perhaps without its labels."""
 
-    def read(self, source: Source, defaults: Columns) -> Recordings:
-        """Read other walks, with the same body."""
+    def read(self, source: Source, defaults: Columns, number: int = 1) -> Recordings:
+        """Read other walks, with the same body. One that is not from a file is named by its `number`."""
 
     def gait(self, walk: Walk) -> Gait:
         """Its measures and events."""
+
+    def habits(self, walks: Sequence[Walk]) -> dict[str, str]:
+        """For each part of the body, the step that makes it move as it usually does in these walks."""
 
     def save_keypoints(self, film: Path, target: Path) -> None:
         """Everyone's, as an `.npz` that reads as the film does."""
@@ -106,6 +115,9 @@ class DataModule(Protocol):
         """What `protocol=` comes to on these walks."""
 
     def folds(self) -> list[Fold]: ...
+
+    def inner_folds(self, fold: Fold) -> list[Fold]:
+        """Within its training walks: cohorts are left out if the protocol does so and there are enough."""
 
     def final_fold(self) -> Fold:
         """That of the saved model: it trains on every walk and tests none."""
@@ -141,10 +153,12 @@ def create_data(config: Config) -> DataModule:
 
 def read_all(data: DataModule, sources: Sequence[Source], defaults: Columns) -> Recordings:
     """Among several, one that cannot be used is skipped like a walk."""
+    if not sources:
+        raise ZooError("there is nothing to read: the list is empty")
     parts, faults = [], []
-    for source in sources:
+    for number, source in enumerate(sources, 1):
         try:
-            parts.append(data.read(source, defaults))
+            parts.append(data.read(source, defaults, number))
         except NothingUsable as fault:
             parts.append(fault.found)
             faults.append(fault)

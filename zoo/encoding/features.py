@@ -4,7 +4,7 @@ import copy
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -14,12 +14,12 @@ import torch
 from zoo.encoder import Encoder
 from zoo.encoding.cache import FeatureCache, clip_key
 from zoo.encoding.data import ORIGINAL, DataModule, Feed
-from zoo.encoding.inference import Clip, encode
+from zoo.encoding.inference import Clip, encode, unfused_attention
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.precision import choose_precision, in_precision
 from zoo.encoding.zscore import ZScore
 from zoo.errors import ZooError, warn
-from zoo.files.console import progress
+from zoo.files.console import progress, quietly
 from zoo.motion.walk import Walk
 from zoo.registry import ENCODERS
 
@@ -44,9 +44,10 @@ class Features:
         device: torch.device,
         precision: str = "float32",
         cache: FeatureCache | None = None,
+        is_trained: bool = False,
     ) -> None:
         self.name, self.module, self.data, self.device = name, module, data, device
-        self.precision, self.cache = precision, cache
+        self.precision, self.cache, self.is_trained = precision, cache, is_trained
         self.feed = Feed(module.input)
         self.tally = Counter[str]()
         """How many "clips" the encoder has had to run on."""
@@ -64,10 +65,19 @@ class Features:
 
     def standardised(self, statistics: ZScore | None) -> Self:
         """The same encoder and tally, on input that is z-scored by `statistics`."""
-        if statistics is None:
-            return self
+        return self if statistics is None else self._fed(replace(self.feed, statistics=statistics))
+
+    def after(self, steps: str) -> Self:
+        """The same, on walks that these steps of augmentation have changed."""
+        return self._fed(replace(self.feed, then=steps))
+
+    def by(self, module: Encoder) -> "Features":
+        """Those of a changed copy of the encoder, on the same input."""
+        return Features(self.name, module, self.data, self.device, is_trained=True)._fed(self.feed)
+
+    def _fed(self, feed: Feed) -> Self:
         sibling = copy.copy(self)
-        sibling.feed, sibling._keys = replace(self.feed, statistics=statistics), {}
+        sibling.feed, sibling._keys = feed, {}
         return sibling
 
     def of(self, walks: Sequence[Walk]) -> np.ndarray:
@@ -76,13 +86,15 @@ class Features:
 
     def of_views(self, walks: Sequence[Walk], views: tuple[str, ...]) -> list[np.ndarray]:
         """For each walk, the features (V, D) of those views that it allows."""
+        return [np.stack([clips.mean(0) for clips in own]) for own in self.of_clips(walks, views)]
+
+    def of_clips(
+        self, walks: Sequence[Walk], views: tuple[str, ...] = ORIGINAL
+    ) -> Iterator[list[np.ndarray]]:
+        """For each walk, and each view that it allows, its clips' features (K, D)."""
         self.prepare(walks, views)
-        return [
-            np.stack(
-                [np.mean([self._clips[key] for key in view], 0) for view in self._keys[walk.digest, views]]
-            )
-            for walk in walks
-        ]
+        for walk in walks:
+            yield [np.stack([self._clips[key] for key in view]) for view in self._keys[walk.digest, views]]
 
     def prepare(self, walks: Sequence[Walk], views: tuple[str, ...] = ORIGINAL) -> None:
         """Bring the features of these walks' clips into memory."""
@@ -91,7 +103,8 @@ class Features:
         keys: dict[str, list[list[str]]] = {digest: [] for digest in new}
         missing = self._missing(new.values(), views, keys)
         if first := next(missing, None):
-            self._encode(itertools.chain([first], missing), len(new))
+            with _as_trained(self.module) if self.is_trained else nullcontext():
+                self._encode(itertools.chain([first], missing), len(new))
         self._keys |= {(digest, views): own for digest, own in keys.items()}
 
     def _missing(
@@ -127,3 +140,13 @@ class Features:
                 self.tally["clips"] += 1
                 advance(each.position - shown)
                 shown = each.position
+
+
+@contextmanager
+def _as_trained(module: Encoder) -> Iterator[None]:
+    module.eval()
+    try:
+        with quietly(), unfused_attention():
+            yield
+    finally:
+        module.cpu()  # every fold has its own

@@ -8,6 +8,11 @@ from torch import Tensor, nn
 VANISHED = 1e-20  # a gradient that fades further turns subnormal, which is very slow to compute with
 
 
+def is_exporting() -> bool:
+    """Whether a graph is being recorded, which must then hold for clips of any valid length."""
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+
+
 class Gru(nn.GRU):
     """One layer in one direction, with torch's parameters and results."""
 
@@ -16,8 +21,10 @@ class Gru(nn.GRU):
 
     def states(self, x: Tensor, start: Tensor) -> Tensor:
         """Every state (T, B, H), from inputs (T, B or 1, C) and the first state (B, H)."""
-        if x.device.type != "cpu" or torch.is_autocast_enabled("cpu"):
-            return self(x.expand(-1, len(start), -1).contiguous(), start[None].to(x.dtype).contiguous())[0]
+        if x.device.type != "cpu" or torch.is_autocast_enabled("cpu") or is_exporting():
+            return self(x.expand(-1, start.shape[0], -1).contiguous(), start[None].to(x.dtype).contiguous())[
+                0
+            ]
         input_weight, weight, input_bias, bias = self.parameters()
         driven = nn.functional.linear(x, input_weight, input_bias).expand(-1, len(start), -1)
         return _Recurrence.apply(driven, start, weight, bias)

@@ -91,3 +91,14 @@ def _workers(count: int) -> Iterator[Callable[[Callable, Iterable], Iterator]]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def unfused_attention() -> Iterator[None]:
+    """Torch's fused transformer layer reads its linear layers' weights, and so would skip adapters."""
+    fused = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(fused)

@@ -10,12 +10,15 @@ from typing import Any
 
 import torch
 
-from zoo.config.sections import INPUT_ARGUMENTS
+from zoo.config.run_weights import TENSORS, card_of, is_run, trained_members
+from zoo.config.sections import INPUT_ARGUMENTS, Training
 from zoo.encoder import Encoder, Input
 from zoo.encoding.fingerprint import fingerprint
+from zoo.encoding.lora import merged_state
 from zoo.encoding.random_weights import randomise
+from zoo.encoding.zscore import INPUT, ZScore
 from zoo.errors import ZooError, require
-from zoo.files.tensors import bytes_of
+from zoo.files.tensors import bytes_of, read_tensors, under
 from zoo.registry import ENCODERS
 
 POOLS = ("joint_mean", "per_joint", "carepd")
@@ -25,13 +28,15 @@ POOLS = ("joint_mean", "per_joint", "carepd")
 class LoadedEncoder:
     """An encoder in evaluation mode, and how it came to be.
 
-    `weights` is "released", "random", a file's path, or "own" when its constructor settles them.
+    `weights` is "released", "random", a path, or "own" when its constructor settles them.
+    Weights from a run bring the `statistics` by which it standardised their input.
     """
 
     name: str
     arguments: Mapping[str, Any]
     weights: str
     module: Encoder
+    statistics: ZScore | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -91,8 +96,41 @@ def load_encoder(
         raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")
     check(encoder.input)
     encoder.pool = encoder.carepd_pool if pool == "carepd" else pool
+    if is_run(weights):
+        state, statistics = _trained_in(weights, name)
+        try:
+            encoder.load_state_dict(state)
+        except RuntimeError:
+            raise ZooError(f"weights={weights} do not fit {name} with these encoder.* settings") from None
+        return LoadedEncoder(name, arguments, weights, encoder.eval(), statistics)
     origin = _set_weights(name, arguments, encoder, weights)
     return LoadedEncoder(name, arguments, origin, encoder.eval())
+
+
+def _trained_in(run: str, name: str) -> tuple[dict[str, torch.Tensor], ZScore | None]:
+    """The state of that run's encoder, with any adapters merged into it, and its input statistics."""
+    config, card = card_of(run)
+    if (member := trained_members(run).get(name)) is None:
+        raise ZooError(f"weights={run} did not train {name}")
+    saved, place = read_tensors(Path(run).expanduser() / TENSORS), config.each_member.index(member)
+    owners = (f"members.{place * config.ensemble.seeds}.", "members.0.", "")
+    starts = (f"model.{owner}{block}" for block in (f"blocks.{place}.", "") for owner in owners)
+    start = next((start for start in starts if f"{start}network.neck.0.running_mean" in saved), None)
+    if start is None:
+        raise ZooError(f"{Path(run) / TENSORS} is damaged: it lacks the encoder {name}")
+    state = under(f"{start}network.encoder", saved)
+    if isinstance(adapt := member.adapt, Training) and adapt.lora_rank:
+        recorded = next(each for each in card["encoders"] if each["name"] == name)
+        origin = (
+            recorded["weights"]
+            if recorded["weights"][:2] != "./"
+            else str(Path(run, "model", recorded["weights"]))
+        )
+        base = load_encoder(name, member.encoder.arguments, origin, "joint_mean")
+        if base.digest != recorded["digest"]:
+            raise ZooError(f"weights={run} adapt {origin}, which has changed since")
+        state = merged_state(base.module, name, adapt, state)
+    return state, ZScore.from_state(saved, start + INPUT)
 
 
 def _set_weights(name: str, arguments: Mapping[str, Any], encoder: Encoder, weights: str) -> str:

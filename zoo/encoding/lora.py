@@ -1,9 +1,11 @@
 """Low-rank adapters on a frozen encoder."""
 
 import re
+from collections.abc import Mapping
 
-from torch import nn
+from torch import Tensor, nn
 
+from zoo.config.sections import Training
 from zoo.errors import ZooError
 
 ADAPTER = "lora_"
@@ -33,3 +35,21 @@ def add_adapters(encoder: nn.Module, name: str, layers: str, rank: int, alpha: i
         raise ZooError(f"adapt.lora_layers={layers} matches no layer of {name}, such as {suitable[0]}")
     targets = "|".join(map(re.escape, chosen))
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets), encoder)
+
+
+def merged_state(
+    encoder: nn.Module, name: str, adapt: Training, adapters: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
+    """The state dict of a plain encoder that computes the same. `encoder` is used up."""
+    from peft.tuners.lora import LoraLayer
+
+    add_adapters(encoder, name, adapt.lora_layers, adapt.lora_rank, adapt.lora_alpha)
+    encoder.load_state_dict(adapters, strict=False)
+    for layer in encoder.modules():
+        if isinstance(layer, LoraLayer):
+            layer.merge()
+    return {
+        key.replace(".base_layer", ""): each
+        for key, each in encoder.state_dict().items()
+        if ADAPTER not in key
+    }

@@ -7,14 +7,14 @@ import pandas as pd
 from zoo.encoder import MEASURES, Input
 from zoo.encoding.data import DataModule
 from zoo.motion.gait_parameters import FPS
-from zoo.motion.measures import UNITS
+from zoo.motion.units import UNITS
 from zoo.motion.walk import Walk
 
 WHOLE_WALK = Input("joints", frames=None, fps=FPS)
-MEASURED = Input(MEASURES, frames=None, fps=None)
+OF_MEASURES = Input(MEASURES, frames=None, fps=None)
 
 
 def measures_of(data: DataModule, walks: Sequence[Walk]) -> pd.DataFrame:
     """A row for each walk and a column for each measure, with NaN for what is empty."""
-    rows = [data.clips(walk, MEASURED)[0].x[0, 0, : len(UNITS)] for walk in walks]
+    rows = [data.clips(walk, OF_MEASURES)[0].x[0, 0, : len(UNITS)] for walk in walks]
     return pd.DataFrame(rows, columns=list(UNITS), dtype=float)

@@ -105,4 +105,5 @@ def create_network(
     classifier = None if head is None else create_head(head)
     if classifier is not None:
         classifier.build(neck.width, n_classes)
-    return Network(encoder, neck, classifier, pretrained=not adapt.from_scratch)
+    is_new = adapt.from_scratch or (head is None and start.weights == "random" and not adapt.lora_rank)
+    return Network(encoder, neck, classifier, pretrained=not is_new)

@@ -9,7 +9,7 @@ from zoo.encoder import Input
 from zoo.encoding.data import DataModule
 from zoo.encoding.loading import LoadedEncoder, bare_encoder, load_encoder
 from zoo.encoding.statistics import fits_statistics
-from zoo.errors import ZooError, warn
+from zoo.errors import Unsuited, ZooError, warn
 from zoo.head import Head
 from zoo.motion.walk import Recordings, Skipped
 from zoo.registry import ENCODERS, HEADS
@@ -39,7 +39,7 @@ def servable(recordings: Recordings, data: DataModule, inputs: Iterable[tuple[st
         else:
             walks.append(walk)
     if skipped and not walks:
-        raise ZooError(skipped[0].reason)
+        raise Unsuited(skipped[0].reason)
     return replace(recordings, walks=walks, skipped=recordings.skipped + skipped)
 
 
@@ -75,7 +75,7 @@ def create_encoder(member: Member, data: DataModule) -> LoadedEncoder:
     def check(wanted: Input) -> None:
         data.check(data.recordings.walks, wanted, name)
 
-    return load_encoder(name, member.encoder.arguments, _weights(member, data), member.pool, check)
+    return load_encoder(name, member.encoder.arguments, _weights(member, data), member.token_pool, check)
 
 
 def encodes_each_fold(member: Member, data: DataModule) -> bool:

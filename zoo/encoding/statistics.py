@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from zoo.config.run_weights import is_run
 from zoo.encoding.data import DataModule
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.zscore import ZScore
@@ -13,15 +14,12 @@ from zoo.errors import ZooError
 from zoo.files.download import fetch
 from zoo.motion.walk import Walk
 
-INPUT = "input_"
-"""What their names start with in a saved model."""
-
 
 def fits_statistics(encoder: LoadedEncoder) -> bool:
     """Whether each fold standardises this encoder's input in its own way, and so must encode anew."""
     card = encoder.module.card
     from_card = card is not None and card.statistics is not None and encoder.weights != "random"
-    return encoder.module.input.standardise and not from_card
+    return encoder.module.input.standardise and not from_card and not is_run(encoder.weights)
 
 
 def input_statistics(encoder: LoadedEncoder, data: DataModule, train: Sequence[Walk]) -> ZScore | None:
@@ -32,6 +30,8 @@ def input_statistics(encoder: LoadedEncoder, data: DataModule, train: Sequence[W
         return ZScore.of_frames(clips.x[clips.mask] for clips in walks)
     if not wanted.standardise:
         return None
+    if encoder.statistics:
+        return encoder.statistics
     assert card is not None and card.statistics is not None
     mean, std = (_read_vector(fetch(file)) for file in card.statistics)
     return ZScore.of_arrays(mean, std + np.float32(1e-12))

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from zoo.encoding.filling import filled, precision_of
 
+INPUT = "input_"  # what the names of an encoder's input statistics start with in a saved model
 PADDING = 1e-6  # the winner adds it to every feature's deviation
 ROUNDING = 1e-6  # a feature that varies by a smaller share of its size is constant
 LEAST_INPUT_DEVIATION = 1e-4  # CARE-PD leaves an input channel that varies less unscaled

@@ -17,7 +17,7 @@ SCORED_BY_FOLD = ("l2co", "cross")
 """These test a walk in several folds, so their predictions cannot be pooled."""
 
 _SITES_NEEDED = {"loco": 2, "l2co": 3, "cross": 2, "mida": 2}
-_DEFAULT_K = 6
+_DEFAULT_K, _INNER_K = 6, 5
 
 
 def resolve(name: str, recordings: Recordings) -> str:
@@ -59,6 +59,11 @@ def make_folds(
                 for cohort in pool.cohorts
                 for number, group in enumerate(_test_groups(pool.of([cohort]), published, k, seed), 1)
             ]
+
+
+def inner_folds(fold: Fold, outer: str, sites: dict[str, str], seed: int) -> list[Fold]:
+    within = Recordings([*fold.train, *fold.unlabelled], sites=sites)
+    return make_folds("auto" if outer in ("loco", "l2co") else "kfold", within, seed, _INNER_K)
 
 
 def everything(recordings: Recordings) -> Fold:

@@ -20,12 +20,17 @@ HEADER_WITHIN_LINES = 20
 _NEEDS_QUOTE = re.compile(r"(?!-\d+\Z)[=+\-@\t\r']")
 
 
-def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
-    """A file appears whole or not at all."""
+def write_csv(table: pd.DataFrame, target: Path | IO[str], ranges: Collection[str] = ()) -> None:
+    """A file appears whole or not at all. In the columns `ranges`, 1-2 is quoted, lest it be a date."""
     if isinstance(target, Path):
         with atomic(target) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            return write_csv(table, file)
-    table.map(_quoted).rename(columns=_quoted).to_csv(target, index=False, lineterminator="\r\n")
+            return write_csv(table, file, ranges)
+    table = (
+        table.map(_quoted).replace(dict.fromkeys(ranges, r"^(\d+-\d+)$"), r"'\1", regex=True)
+        if ranges
+        else table.map(_quoted)
+    )
+    table.rename(columns=_quoted).to_csv(target, index=False, lineterminator="\r\n")
 
 
 def read_table(path: Path, kind: str, columns: Collection[str], is_typed: bool = True) -> pd.DataFrame:

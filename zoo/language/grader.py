@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.language.chat import Chat, conversation
-from zoo.motion.gait_parameters import UNITS
+from zoo.motion.units import UNITS
 from zoo.motion.walk import Person, Walk
 
 SHOWN = (

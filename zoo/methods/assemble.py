@@ -6,17 +6,16 @@ from pathlib import Path
 from torch import Tensor
 
 from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
-from zoo.config.sections import Training
+from zoo.config.sections import Part, Training
 from zoo.encoding.data import DataModule
 from zoo.encoding.features import Features
 from zoo.encoding.inference import choose_device
 from zoo.encoding.parts import create_encoder, create_head
-from zoo.errors import ZooError
-from zoo.language.captions import Captions
-from zoo.language.pseudo_labels import PseudoLabeller
+from zoo.errors import Unsuited, ZooError
 from zoo.methods.ensemble import Ensemble, EnsembleModel
 from zoo.methods.method import Method, Model, Restorer
 from zoo.methods.probe import Probe
+from zoo.methods.supply import FrozenSupply, Supply, TrainedSupply
 from zoo.methods.trained import Adaptation
 from zoo.methods.work import training_identity
 
@@ -29,22 +28,25 @@ def create_method(config: Config, data: DataModule, workspace: Path) -> Method:
         check_options(config.trainer)
     for member in config.each_member:
         _check(member, config, data)
-    methods = [_create_member(member, config, data, workspace) for member in config.each_member]
+    methods: list[Method] = []
+    for members in _under_one_head(config):
+        if _is_end_to_end(members):
+            methods.append(
+                end_to_end(create_adaptation(members[0], config, data), members[0], config, workspace)
+            )
+        else:
+            methods.append(_probe(members, config, data, workspace))
     seeds = config.ensemble.seeds
     return methods[0] if len(methods) * seeds == 1 else Ensemble(methods, seeds)
 
 
-def create_restorer(member: Member, config: Config, data: DataModule) -> Probe | Adaptation:
-    if not isinstance(member.adapt, Training):
-        return create_probe(member, config, data)
-    device = choose_device(config.trainer.accelerator)
-    return Adaptation(create_encoder(member, data), member.adapt, member.head, data, device)
-
-
-def create_probe(member: Member, config: Config, data: DataModule) -> Probe:
-    device = choose_device(config.trainer.accelerator)
-    encoder = create_encoder(member, data)
-    return Probe(encoder, Features.frozen(encoder, data, device, config.precision), member.head)
+def create_restorers(config: Config, data: DataModule) -> list[Restorer]:
+    return [
+        create_adaptation(members[0], config, data)
+        if _is_end_to_end(members)
+        else _probe(members, config, data, None)
+        for members in _under_one_head(config)
+    ]
 
 
 def restore_model(restorers: Sequence[Restorer], seeds: int, state: Mapping[str, Tensor]) -> Model:
@@ -52,24 +54,67 @@ def restore_model(restorers: Sequence[Restorer], seeds: int, state: Mapping[str,
     return members[0].restore(state) if len(members) == 1 else EnsembleModel.restored(members, state)
 
 
-def _create_member(member: Member, config: Config, data: DataModule, workspace: Path) -> Method:
-    start = create_restorer(member, config, data)
-    if isinstance(start, Probe):
-        return start
+def create_frozen(member: Member, config: Config, data: DataModule) -> FrozenSupply:
+    encoder, device = create_encoder(member, data), choose_device(config.trainer.accelerator)
+    return FrozenSupply(encoder, Features.frozen(encoder, data, device, config.precision))
+
+
+def create_adaptation(member: Member, config: Config, data: DataModule) -> Adaptation:
+    assert isinstance(member.adapt, Training)
+    device = choose_device(config.trainer.accelerator)
+    return Adaptation(create_encoder(member, data), member.adapt, member.head, data, device)
+
+
+def end_to_end(start: Adaptation, member: Member, config: Config, workspace: Path) -> Method:
+    from zoo.language.captions import Captions
+    from zoo.language.pseudo_labels import PseudoLabeller
     from zoo.methods.end_to_end import EndToEnd  # imports Lightning
 
-    captions, labeller = Captions(config.captions, data), PseudoLabeller(config.pseudo_labels, data)
+    captions, labeller = (
+        Captions(config.captions, start.data),
+        PseudoLabeller(config.pseudo_labels, start.data),
+    )
     own = workspace / training_identity(member, config)
     return EndToEnd(start, captions, labeller, config.trainer, config.plugins, own)
+
+
+def heads_of(config: Config) -> list[Part]:
+    return [members[0].head for members in _under_one_head(config)]
+
+
+def _under_one_head(config: Config) -> list[Sequence[Member]]:
+    """Fused members have the first one's."""
+    members = config.each_member
+    return [members] if config.ensemble.fuse == "features" else [[member] for member in members]
+
+
+def _is_end_to_end(members: Sequence[Member]) -> bool:
+    """Any other trained encoder gets a new head afterwards, as a frozen one would."""
+    return len(members) == 1 and isinstance(members[0].adapt, Training) and members[0].clip_pool == "mean"
+
+
+def _probe(members: Sequence[Member], config: Config, data: DataModule, workspace: Path | None) -> Probe:
+    supplies: list[Supply] = []
+    for member in members:
+        if isinstance(member.adapt, Training):
+            start = create_adaptation(member, config, data)
+            supplies.append(
+                TrainedSupply(start, end_to_end(start, member, config, workspace) if workspace else None)
+            )
+        else:
+            supplies.append(create_frozen(member, config, data))
+    return Probe(supplies, members[0].head, members[0].clip_pool, data)
 
 
 def _check(member: Member, config: Config, data: DataModule) -> None:
     """What cannot work is refused before any weights are loaded."""
     head, adapt = create_head(member.head), member.adapt
     if head.needs_order and not data.classes.ordered:
-        raise ZooError(f"head={member.head.name} needs numbered classes; names have no order")
+        raise Unsuited(f"head={member.head.name} needs numbered classes; names have no order")
+    if head.scaling and config.ensemble.fuse == "features" and config.members:
+        raise ZooError(f"head={member.head.name} was trained on one encoder's features, so it cannot fuse")
     if not isinstance(adapt, Training):
-        if config.pseudo_labels.name != "none":
+        if config.pseudo_labels.name != "none" and not config.trainings:
             raise ZooError(
                 "pseudo_labels needs an encoder that is trained; choose an adapt= other than frozen"
             )

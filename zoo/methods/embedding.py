@@ -1,10 +1,12 @@
 """Frozen features as a table."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from zoo.config.schema import Config
 from zoo.config.sections import Frozen
-from zoo.encoding.data import Source, create_data
+from zoo.encoding.data import Source, create_data, read_all
 from zoo.encoding.features import Features
 from zoo.encoding.inference import choose_device
 from zoo.encoding.loading import bare_encoder
@@ -13,14 +15,16 @@ from zoo.encoding.statistics import fits_statistics, input_statistics
 from zoo.errors import ZooError, warn
 
 
-def embedding_table(config: Config, source: Source | None) -> pd.DataFrame:
-    """A row for each usable walk of `source`, or else of the configured data."""
+def embedding_table(config: Config, sources: Sequence[Source] | None) -> pd.DataFrame:
+    """A row for each usable walk of `sources`, or else of the configured data."""
     if config.members:
         raise ZooError("zoo.embed takes one encoder and one view at a time")
+    if config.clip_pool != "mean":
+        raise ZooError(f"pool={config.clip_pool} is fitted with a head, and zoo.embed has none")
     data = create_data(config)
-    if source is None:
+    if sources is None:
         data.setup()
-    recordings = data.recordings if source is None else data.read(source, config.data)
+    recordings = data.recordings if sources is None else read_all(data, sources, config.data)
     wanted = bare_encoder(config.encoder.name, config.encoder.arguments).input
     recordings = servable(recordings, data, [(config.encoder.name, wanted)])
     recordings.warn_of_skipped()

@@ -77,7 +77,7 @@ class EndToEnd:
         pseudo, notes = self.labeller.label(labelled, unlabelled)
         taken = {walk.key for walk in pseudo}
         walks = [*labelled, *pseudo]
-        if self.adapt.uses_unlabelled:
+        if self.adapt.uses_unlabelled or not labelled:
             walks += [walk for walk in unlabelled if walk.key not in taken]
         captions = self.captions.of(labelled, walks) if self.adapt.alignment else []
         return walks, captions, {} if notes["source"] == "none" else {"pseudo_labels": notes}
@@ -115,7 +115,7 @@ class EndToEnd:
     def _train(
         self, job: Job, walks: list[Walk], captions: list[str], folder: Path, advance: Advance
     ) -> Learned:
-        statistics = input_statistics(self.recipe.encoder, self.data, job.train)
+        statistics = input_statistics(self.recipe.encoder, self.data, job.train or walks)
         examples = self.recipe.examples(walks, statistics, job.seed)
         text = self.captions.embedded(captions) if captions else np.empty(0)
         common = self.recipe.learner(walks, examples, captions, text, job.seed)

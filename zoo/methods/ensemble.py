@@ -1,16 +1,19 @@
 """An ensemble: several methods, or one under several seeds, whose probabilities are averaged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from zoo.encoding.features import Features
 from zoo.files.tensors import prefixed, under
 from zoo.methods.method import Job, Method, Model, Restorer
 from zoo.motion.walk import Walk
+from zoo.stage import Evidence
 
 SEED_STRIDE = 100_003  # so that no member of one seed's ensemble is also in another's
 
@@ -27,15 +30,51 @@ class EnsembleModel:
         models = [member.restore(under(f"members.{index}", state)) for index, member in enumerate(members)]
         return cls(models, state["widths"].tolist())
 
+    @property
+    def sources(self) -> list[Features]:
+        return [source for member in self.members for source in member.sources]
+
+    @property
+    def modules(self) -> list[nn.Module]:
+        return [module for member in self.members for module in member.modules]
+
+    def with_sources(self, sources: Sequence[Features]) -> Self:
+        return replace(self, members=[member.with_sources(own) for member, own in self._dealt(sources)])
+
+    @property
+    def feature_names(self) -> list[str | None]:
+        return [name for member in self.members for name in member.feature_names]
+
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
         return np.concatenate([member.features(walks) for member in self.members], axis=1)
 
-    def posteriors(self, features: np.ndarray) -> np.ndarray:
-        parts = np.split(features, np.cumsum(self.widths)[:-1], axis=1)
-        return np.mean([member.posteriors(part) for member, part in zip(self.members, parts, strict=True)], 0)
+    def posteriors(self, features: np.ndarray, walks: Sequence[Walk] = ()) -> np.ndarray:
+        return np.mean([member.posteriors(features[:, own], walks) for member, own in self._columns()], 0)
+
+    def walk_features(self, encoded: Sequence[Tensor]) -> Tensor:
+        return torch.cat([member.walk_features(own) for member, own in self._dealt(encoded)], dim=1)
+
+    def probabilities(self, features: Tensor) -> Tensor:
+        return torch.stack([member.probabilities(features[:, own]) for member, own in self._columns()]).mean(
+            0
+        )
+
+    def held_out(self, training: Evidence, labels: np.ndarray) -> np.ndarray:
+        parts = (
+            (member, replace(training, features=training.features[:, own])) for member, own in self._columns()
+        )
+        return np.mean([member.held_out(own, labels) for member, own in parts], 0)
+
+    def _columns(self) -> Iterator[tuple[Model, slice]]:
+        return zip(self.members, starmap(slice, pairwise([0, *accumulate(self.widths)])), strict=True)
+
+    def _dealt(self, by_source: Sequence[Any]) -> Iterator[tuple[Model, list[Any]]]:
+        rest = iter(by_source)
+        return ((member, [next(rest) for _ in member.sources]) for member in self.members)
 
     def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
-        notes = [member.notes(test) for member in self.members]
+        own = (member.notes(test) for member in self.members)
+        notes = [inner for each in own for inner in each.get("members", [each])]
         return {"members": notes} if any(notes) else {}
 
     def state(self) -> dict[str, Tensor]:

@@ -45,7 +45,7 @@ def _fetch_weights(member: Member) -> None:
     if is_from_scratch(member) or member.weights == "random":
         return
     card = load_encoder(
-        member.encoder.name, member.encoder.arguments, member.weights, member.pool
+        member.encoder.name, member.encoder.arguments, member.weights, member.token_pool
     ).module.card
     for file in card.statistics or () if card else ():
         fetch(file)

@@ -1,7 +1,8 @@
 """A model followed by its decision stages."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,10 @@ import torch
 from torch import Tensor
 
 from zoo.config.sections import Decide
-from zoo.decision.chain import create_stages
-from zoo.errors import ZooError
+from zoo.decision.chain import create_stages, decided, evidence_of
+from zoo.decision.encoder_stage import EncoderStage, Fed
+from zoo.decision.enough import enough_people
+from zoo.encoder import Encoder
 from zoo.files.tensors import under
 from zoo.methods.method import Model
 from zoo.motion.classes import Classes
@@ -20,12 +23,7 @@ from zoo.stage import Evidence, Stage
 
 
 def evidence(model: Model, walks: Sequence[Walk]) -> Evidence:
-    return Evidence(
-        model.features([walk.unlabelled() for walk in walks]).astype(np.float64),
-        numbered(walk.person for walk in walks),
-        numbered((walk.person, walk.visit) for walk in walks),
-        numbered(walk.cohort for walk in walks),
-    )
+    return evidence_of(model.features([walk.unlabelled() for walk in walks]), walks)
 
 
 @dataclass(frozen=True)
@@ -39,12 +37,11 @@ class Grader:
     @classmethod
     def fitted(cls, model: Model, decide: Decide, train: Sequence[Walk], classes: Classes) -> Self:
         stages = create_stages(decide)
-        learners = [stage for stage in stages.values() if type(stage).fit is not Stage.fit]
-        if learners:
-            training = evidence(model, train)
-            labels, posteriors = classes.indices(train), model.posteriors(training.features)
-            for stage in learners:
-                stage.learned = stage.fit(training, labels, posteriors)
+        if any(type(stage).fit is not Stage.fit for stage in stages.values()):
+            teach(stages, model, evidence(model, train), classes.indices(train))
+        for stage in stages.values():
+            if isinstance(stage, EncoderStage):
+                stage.learned = stage.learn(_fed(model, train, [source.module for source in model.sources]))
         return cls(model, stages, decide.per_cohort)
 
     @classmethod
@@ -70,14 +67,34 @@ class Grader:
         return np.concatenate(parts)[np.argsort(np.concatenate(members))]
 
     def _together(self, walks: Sequence[Walk]) -> np.ndarray:
-        seen = evidence(self.model, walks)
-        for stage in self.stages.values():
-            seen = replace(seen, features=stage.features(seen))
-        posteriors = self.model.posteriors(seen.features)
-        for stage in self.stages.values():
-            posteriors = stage.posteriors(posteriors, seen)
-        if not np.isfinite(posteriors).all():
-            raise ZooError(
-                f"{'+'.join(['the head', *self.stages])} gave probabilities that are NaN or infinite"
-            )
-        return posteriors
+        model, blind = self.model, [walk.unlabelled() for walk in walks]
+        for name, stage in self.stages.items():
+            if isinstance(stage, EncoderStage) and enough_people(evidence_of(np.empty(0), blind), name):
+                model = _adapted(model, stage, blind)
+        return decided(
+            self.stages, evidence(model, blind), lambda features: model.posteriors(features, blind)
+        )
+
+
+def teach(stages: Mapping[str, Stage], model: Model, training: Evidence, labels: np.ndarray) -> None:
+    posteriors = model.posteriors(training.features)
+    for stage in stages.values():
+        stage.learned = stage.fit(
+            training, labels, model.held_out(training, labels) if stage.holds_out else posteriors
+        )
+
+
+def _fed(model: Model, walks: Sequence[Walk], modules: Sequence[Encoder]) -> list[Fed]:
+    return [
+        Fed(module, [source.data.clips(walk, source.feed)[0] for walk in walks], source.device)
+        for source, module in zip(model.sources, modules, strict=True)
+    ]
+
+
+def _adapted(model: Model, stage: EncoderStage, walks: Sequence[Walk]) -> Model:
+    """On copies of its encoders, so that one batch of walks leaves no trace on the next."""
+    modules = [copy.deepcopy(source.module) for source in model.sources]
+    stage.adapt(
+        _fed(model, walks, modules), lambda encoded: model.probabilities(model.walk_features(encoded))
+    )
+    return model.with_sources([source.by(own) for source, own in zip(model.sources, modules, strict=True)])

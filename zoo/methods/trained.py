@@ -1,25 +1,23 @@
 """A network that has been trained end to end, as a `Model`. Nothing here can train one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from zoo.config.sections import Part, Training
 from zoo.encoding.data import DataModule
 from zoo.encoding.features import Features
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.network import Network, create_network
-from zoo.encoding.statistics import INPUT
-from zoo.encoding.zscore import ZScore
-from zoo.files.console import quietly
+from zoo.encoding.zscore import INPUT, ZScore
 from zoo.files.tensors import prefixed, under
-from zoo.methods.method import posteriors_of
+from zoo.methods.method import held_out_posteriors, posteriors_of
 from zoo.motion.walk import Walk
+from zoo.stage import Evidence
 
 
 @dataclass
@@ -28,25 +26,48 @@ class TrainedModel:
 
     network: Network
     source: Features
+    head: Part | None
     record: dict[str, Any] = field(default_factory=dict)
     retrieve: Callable[[Sequence[Walk], np.ndarray], dict[str, Any]] | None = None
+
+    @property
+    def sources(self) -> list[Features]:
+        return [self.source]
+
+    @property
+    def modules(self) -> list[nn.Module]:
+        return [self.network]
+
+    def with_sources(self, sources: Sequence[Features]) -> Self:
+        return replace(self, source=sources[0])
+
+    @property
+    def feature_names(self) -> list[str | None]:
+        return [None] * self.network.neck.width
 
     def encoded(self, walks: Sequence[Walk]) -> Tensor:
         """The encoder's features (N, D), before the neck."""
         self.network.eval()
-        try:
-            with quietly(), _unfused_attention():
-                return torch.from_numpy(self.source.of(walks))
-        finally:
-            self.network.encoder.cpu()  # every fold has its own
+        return torch.from_numpy(self.source.of(walks))
 
     @torch.no_grad()
     def features(self, walks: Sequence[Walk]) -> np.ndarray:
         return self.network.neck(self.encoded(walks)).numpy()
 
-    def posteriors(self, features: np.ndarray) -> np.ndarray:
+    def posteriors(self, features: np.ndarray, walks: Sequence[Walk] = ()) -> np.ndarray:
         assert self.network.head is not None
         return posteriors_of(self.network.head, features)
+
+    def walk_features(self, encoded: Sequence[Tensor]) -> Tensor:
+        return self.network.neck.eval()(encoded[0].mean(0, keepdim=True))
+
+    def probabilities(self, features: Tensor) -> Tensor:
+        assert self.network.head is not None
+        return self.network.head.eval()(features).softmax(1)
+
+    def held_out(self, training: Evidence, labels: np.ndarray) -> np.ndarray:
+        assert self.head is not None
+        return held_out_posteriors(self.head, training, labels, len(self.source.data.classes))
 
     def notes(self, test: Sequence[Walk]) -> dict[str, Any]:
         if self.retrieve is None:
@@ -72,9 +93,13 @@ class Adaptation:
     data: DataModule
     device: torch.device
 
+    @property
+    def starts(self) -> list[LoadedEncoder]:
+        return [self.encoder]
+
     def model(self, network: Network, statistics: ZScore | None) -> TrainedModel:
-        features = Features(self.encoder.name, network.encoder, self.data, self.device)
-        return TrainedModel(network, features.standardised(statistics))
+        features = Features(self.encoder.name, network.encoder, self.data, self.device, is_trained=True)
+        return TrainedModel(network, features.standardised(statistics), self.head)
 
     def restore(self, state: Mapping[str, Tensor]) -> TrainedModel:
         learned = under("network", state)
@@ -83,14 +108,3 @@ class Adaptation:
             network = create_network(self.encoder, self.adapt, width, self.head, n_classes, to_train=False)
         network.load_learned(learned)
         return self.model(network, ZScore.from_state(state, INPUT))
-
-
-@contextmanager
-def _unfused_attention() -> Iterator[None]:
-    """Torch's fused transformer layer reads its linear layers' weights, and so would skip adapters."""
-    fused = torch.backends.mha.get_fastpath_enabled()
-    torch.backends.mha.set_fastpath_enabled(False)
-    try:
-        yield
-    finally:
-        torch.backends.mha.set_fastpath_enabled(fused)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from zoo.config.grammar import flatten
+from zoo.config.run_weights import TENSORS, is_run
 from zoo.config.schema import INCIDENTAL, Config, Member
 from zoo.encoding.data import DataModule
 from zoo.encoding.fingerprint import fingerprint
@@ -55,7 +56,8 @@ def used_by(config: Config) -> Iterator[Used]:
 
 def named_files(config: Config) -> list[Path]:
     """Those that exist, but for the data and the body, which count by what is read from them."""
-    names = [member.weights for member in config.each_member if Path(member.weights).is_absolute()]
+    given = [member.weights for member in config.each_member if Path(member.weights).is_absolute()]
+    names = [str(Path(each) / TENSORS) if is_run(each) else each for each in given]
     names += [value for used in used_by(config) for value in flatten(used.arguments).values()]
     if config.pseudo_labels.name == "csv" and config.pseudo_labels.path:
         names.append(config.pseudo_labels.path)

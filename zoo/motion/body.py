@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from zoo.errors import unknown
+from zoo.motion import rotations
 
 SMPL_PARENTS = (-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19, 20, 21)
 
@@ -79,7 +79,7 @@ class BuiltinBody(Body):
 
     def _joints(self, pose: np.ndarray, trans: np.ndarray, skeleton: str) -> np.ndarray:
         by_joint = np.array(pose.swapaxes(0, 1), dtype=np.float64, order="C")
-        turns = Rotation.from_rotvec(by_joint.reshape(-1, 3)).as_matrix().reshape(24, -1, 3, 3)
+        turns = rotations.to_matrix(rotations.from_axis_angle(by_joint))
         places = np.empty_like(by_joint)
         places[0] = self.pelvis + trans
         for joint, parent in enumerate(SMPL_PARENTS[1:], start=1):

@@ -43,12 +43,16 @@ class ExactBody(Body):
         self._weights = _tensor(model.weights[used])
 
     def _joints(self, pose: np.ndarray, trans: np.ndarray, skeleton: str) -> np.ndarray:
+        return self.skinned(_tensor(pose), _tensor(trans), skeleton).numpy()
+
+    def skinned(self, pose: torch.Tensor, trans: torch.Tensor, skeleton: str) -> torch.Tensor:
+        """`joints` in torch alone, and in float64."""
         frames = len(pose)
-        rotations = batch_rodrigues(_tensor(pose).reshape(-1, 3)).reshape(frames, 24, 3, 3)
+        rotations = batch_rodrigues(pose.reshape(-1, 3)).reshape(frames, 24, 3, 3)
         rest = self._rest_joints.expand(frames, -1, -1)
         joints, moves = batch_rigid_transform(rotations, rest, torch.tensor(SMPL_PARENTS))
         if skeleton == "smpl24":
-            return joints.numpy() + trans[:, None]
+            return joints + trans[:, None]
         bulges = (rotations[:, 1:] - torch.eye(3)).flatten(1) @ self._posedirs
         points = (self._template + bulges.reshape(frames, -1, 3)).mT.contiguous()
         # smplx's own skinning makes a tiny matrix product for each vertex, which takes most of its time.
@@ -57,7 +61,7 @@ class ExactBody(Body):
         for axis in range(3):
             vertices.addcmul_(blended[axis], points[:, None, axis])
         # Moved before regressing, as the full mesh is: the regressor's rows need not sum to exactly 1.
-        return (vertices.add_(_tensor(trans)[..., None]) @ self._regressor.T).mT.numpy()
+        return (vertices.add_(trans[..., None]) @ self._regressor.T).mT
 
 
 def _tensor(array: np.ndarray) -> torch.Tensor:

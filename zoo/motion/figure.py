@@ -61,6 +61,10 @@ class Figure:
         """The forward part of (T, 3) or (T, 2, 3)."""
         return np.einsum("t...c,tc->t...", vectors, self.forward)
 
+    def lean(self, bones: np.ndarray) -> np.ndarray:
+        """Degrees forward of the vertical, whether they point up or down."""
+        return np.degrees(np.arctan2(self.ahead(bones), np.abs(bones[..., 1])))
+
     def velocity(self, part: str) -> np.ndarray:
         """Forward, in m/s."""
         return self.ahead(np.gradient(self[part], axis=0)) * RATE

@@ -12,27 +12,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import detrend, find_peaks, savgol_filter
 
+from zoo.motion.units import FORMAT_1_UNITS
+
 FPS = 30  # one rate for all, so that a clinic's camera leaves no trace in the figures
 PELVIS, THORAX = 0, 8
 HIPS, KNEES, ANKLES, SHOULDERS, ELBOWS = [4, 1], [5, 2], [6, 3], [11, 14], [12, 15]
 LEAST_STEP = 0.06  # m by which the feet must change places; less is jitter or trembling
 SMOOTHING = 0.23  # s
-
-_SIDED = {"knee_range": "degrees", "hip_range": "degrees", "foot_lift": "m", "arm_swing": "degrees"}
-UNITS = {
-    "speed": "m/s",
-    "cadence": "steps/min",
-    "step_count": "steps",
-    "step_length": "m",
-    "step_time": "s",
-    "step_length_variability": "%",
-    "step_time_variability": "%",
-    "step_length_asymmetry": "%",
-    "step_time_asymmetry": "%",
-    "stoop": "degrees",
-    **{f"{side}_{name}": unit for name, unit in _SIDED.items() for side in ("left", "right")},
-    **{f"{name}_asymmetry": "%" for name in _SIDED},
-}
 
 
 def speed(joints: np.ndarray, fps: float) -> float:
@@ -47,7 +33,7 @@ def trunk_length(joints: np.ndarray) -> float:
 
 
 def measure(joints: np.ndarray, fps: float) -> dict[str, float]:
-    """Every parameter of `UNITS`; NaN where the walk has too few steps to tell."""
+    """Every parameter of `FORMAT_1_UNITS`; NaN where the walk has too few steps to tell."""
     joints = joints.astype(np.float64)
     found = {"speed": speed(joints, fps)}
     window = round(SMOOTHING * fps) | 1
@@ -80,7 +66,7 @@ def measure(joints: np.ndarray, fps: float) -> dict[str, float]:
     for name, signal in signals.items():
         left, right = _range_in_a_stride(signal, frames)
         found |= {f"left_{name}": left, f"right_{name}": right, f"{name}_asymmetry": _asymmetry(left, right)}
-    return {name: float(found.get(name, np.nan)) for name in UNITS}
+    return {name: float(found.get(name, np.nan)) for name in FORMAT_1_UNITS}
 
 
 def _forward(joints: np.ndarray, fps: float) -> np.ndarray:

@@ -16,7 +16,8 @@ class Findings:
     """What measures and clips depend on, beside the joints.
 
     `seams` are the frames at which a further straight bout starts. `trunk` is the length in metres that a
-    video's walker is given. `absent` joints were not recorded, and are only stood in for.
+    video's walker is given. `absent` joints were seen too seldom to be measured. `missing_part` is one that
+    neither side shows, and that a plain body stands in for.
     """
 
     seams: tuple[int, ...] = ()
@@ -24,13 +25,7 @@ class Findings:
     trunk: float = STANDARD_TRUNK
     absent: tuple[str, ...] = ()
     doubts: tuple[tuple[Doubt, str], ...] = ()
-
-    @property
-    def missing_part(self) -> str | None:
-        """One that neither side shows."""
-        parts = (part for part in ("knee", "shoulder", "elbow", "wrist") if f"left_{part}" in self.absent)
-        both = next((f"{part}s" for part in parts if f"right_{part}" in self.absent), None)
-        return "upper body" if "thorax" in self.absent else both
+    missing_part: str | None = None
 
 
 class Remark(NamedTuple):

@@ -7,35 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import detrend
+from scipy.signal import detrend, periodogram
 
-from zoo.motion import gait_parameters
 from zoo.motion.figure import RATE, UP, Figure
 from zoo.motion.history import Findings
 from zoo.motion.skeletons import SIDES
 from zoo.motion.steps import Swing, runs, swings_of
+from zoo.motion.units import UNITS
 
-UNITS = gait_parameters.UNITS | {
-    "double_support": "%",
-    "double_support_variability": "%",
-    "double_support_asymmetry": "%",
-    "step_width": "m",
-    "step_width_variability": "m",
-    "sway": "m",
-    "halts": "%",
-    "walk_ratio": "m/(steps/min)",
-    "swing_speed": "m/s",
-    "foot_range": "degrees",
-    "trunk_range": "degrees",
-    "pelvic_obliquity": "degrees",
-    "bounce": "m",
-    "crouch": "degrees",
-    "circumduction": "m",
-}
 _USUAL = (0.55, 1.7)  # times the steps around it; another is a halt, or the tracker's fault
 _AT_AN_END = 0.2  # the share by which a bout's first or last step may differ; more is a start or a stop
 _LEAST_FPS = 20  # for double support, which lasts a tenth of a second
 _MOST_SCATTER, _MOST_ERROR = 35, 2.5  # per cent of a step's time; standard error in points of double support
+_BEATS, _OFF_BEAT = 5, 0.08  # the fewest steps that make a beat; the share by which cadence may miss it
 _ANGLES = ("stoop", "knee_range", "hip_range", "arm_swing", "foot_range", "trunk_range", "crouch")
 _DISTANCES = ("speed", "step_length", "walk_ratio", "swing_speed")
 _DOUBTED = {"distances": _DISTANCES, "angles": _ANGLES, "upright": ("stoop",)}
@@ -69,6 +53,10 @@ class Gait:
     events: list[Event]
     figures: list[Figure] = field(repr=False)
     trunk: float
+
+    @property
+    def leg(self) -> float:
+        return float(np.median([figure.leg_length for figure in self.figures]))
 
     @property
     def note(self) -> str:
@@ -108,7 +96,7 @@ def measure(bouts: Sequence[np.ndarray], fps: float, findings: Findings) -> Gait
         values["walk_ratio"] = values["step_length"] / values["cadence"]
     bars = [*_barred(findings, fps, figures[0].is_flat)]
     if any(figure.is_noisy for figure in figures):
-        bars += _unsteady(values, found, findings.is_front)
+        bars += _unsteady(values, found, max(figures, key=len))
     barred = dict(reversed(bars))
     reasons = {
         name: barred.get(_family(name)) or barred.get(name) or "too few steps"
@@ -165,7 +153,7 @@ def _measure_bout(
     found["crouch"] += [
         each for part in strides for each in enumerate(signals["knee_range"][part].min(axis=0))
     ]
-    found["stoop"] += [(0, each) for each in _lean(figure, figure["thorax"] - figure["pelvis"])[::6]]
+    found["stoop"] += [(0, each) for each in figure.lean(figure["thorax"] - figure["pelvis"])[::6]]
     # From strike to strike, unless a halt lies beyond them.
     first, last, halted = 0.0, len(figure) - 1.0, 0.0
     gains = np.array(
@@ -201,11 +189,6 @@ def _at(signal: np.ndarray, frame: float) -> np.ndarray:
     return signal[before] + (frame - before) * (signal[before + 1] - signal[before])
 
 
-def _lean(figure: Figure, bones: np.ndarray) -> np.ndarray:
-    """Degrees forward of the vertical."""
-    return np.degrees(np.arctan2(figure.ahead(bones), np.abs(bones[..., 1])))
-
-
 def _slope(bones: np.ndarray) -> np.ndarray:
     """Degrees above the horizontal."""
     return np.degrees(np.arctan2(bones[..., 1], np.hypot(bones[..., 0], bones[..., 2])))
@@ -213,17 +196,17 @@ def _slope(bones: np.ndarray) -> np.ndarray:
 
 def _signals(figure: Figure, across: np.ndarray) -> dict[str, np.ndarray]:
     """(T, 2 or 1), for the measures that are a range within a stride."""
-    thighs, heights = _lean(figure, figure["knee"] - figure["hip"]), figure["pelvis"][:, 1:2]
+    thighs, heights = figure.lean(figure["knee"] - figure["hip"]), figure["pelvis"][:, 1:2]
     sideways = np.cumsum((np.gradient(figure["thorax"], axis=0) * across).sum(-1))
     soles, hips = figure["foot"] - figure["heel"], figure["hip"][:, :1] - figure["hip"][:, 1:]
     return {
-        "knee_range": thighs - _lean(figure, figure["ankle"] - figure["knee"]),
+        "knee_range": thighs - figure.lean(figure["ankle"] - figure["knee"]),
         "hip_range": thighs,
         "foot_lift": figure["ankle"][..., 1] - (heights - detrend(heights, axis=0)),
-        "arm_swing": _lean(figure, figure["elbow"] - figure["shoulder"]),
+        "arm_swing": figure.lean(figure["elbow"] - figure["shoulder"]),
         "sway": detrend(sideways)[:, None],
         "foot_range": _slope(soles),
-        "trunk_range": _lean(figure, figure["thorax"] - figure["pelvis"])[:, None],
+        "trunk_range": figure.lean(figure["thorax"] - figure["pelvis"])[:, None],
         "pelvic_obliquity": _slope(hips),
         "circumduction": ((figure["ankle"] - figure["hip"]) * across[:, None]).sum(-1),
         "bounce": detrend(heights, axis=0),
@@ -301,17 +284,30 @@ def _barred(findings: Findings, fps: float, is_flat: bool) -> Iterator[tuple[str
 
 
 def _unsteady(
-    values: dict[str, float], found: dict[str, list[tuple[int, float]]], is_front: bool
+    values: dict[str, float], found: dict[str, list[tuple[int, float]]], figure: Figure
 ) -> Iterator[tuple[str, str]]:
     """Under a tracker's jitter, what the steps do not agree on."""
     scatter = values.get("step_time_variability", 0)
-    if scatter > _MOST_SCATTER or (is_front and scatter > 8 * len(found["step_time"]) ** 0.5):
+    most = min(_MOST_SCATTER, 8 * len(found["step_time"]) ** 0.5) if figure.is_front else _MOST_SCATTER
+    if scatter > most or _is_off_the_beat(figure, values.get("cadence", 0)):
         stepwise = ("cadence", "step_count", "step_time", "step_length", "step_width", "double_support")
         reason = "its steps cannot be told from the tracker's jitter"
         yield from ((name, reason) for name in (*stepwise, "walk_ratio"))
     error = values.get("double_support", 0) * values.get("double_support_variability", np.inf) / 100
     if "double_support" in values and error > _MOST_ERROR * len(found["double_support"]) ** 0.5:
         yield "double_support", "the feet jitter too much to time it"
+
+
+def _is_off_the_beat(figure: Figure, cadence: float) -> bool:
+    """The gap between the feet opens once a step, even where a tracker has confused the legs."""
+    if figure.is_front or cadence * len(figure) / RATE < 60 * _BEATS:
+        return False
+    rates, power = periodogram(np.abs(figure.lead), 60 * RATE, nfft=8 * len(figure), detrend="linear")
+    beat = rates[power.argmax()]
+    is_clear = power[np.abs(rates - beat) < 0.12 * beat].sum() > power.sum() / 2
+    return bool(
+        is_clear and all(abs(cadence / (each * beat) - 1) > _OFF_BEAT for each in (1, 2))
+    )  # 2: a limp
 
 
 def _lacks(findings: Findings, part: str) -> bool:

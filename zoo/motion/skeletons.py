@@ -104,7 +104,7 @@ SKELETONS: dict[str, Skeleton] = {
 _Recipe = dict[str, float]
 
 # Landmarks that a skeleton lacks, as weighted sums of others. Weights add up to 1, so a conversion commutes
-# with moving, turning and scaling. The first recipe that can be followed wins. Eyes and ears are left out:
+# with moving, turning and scaling. The first recipe that can be followed wins. None uses eyes or ears:
 # from the side, half of them are hidden.
 _RECIPES: list[tuple[str, _Recipe]] = [
     ("pelvis", {"left_hip": 0.5, "right_hip": 0.5}),
@@ -119,6 +119,8 @@ _RECIPES: list[tuple[str, _Recipe]] = [
     ("head_base", {"face": 0.7, "thorax": 0.3}),
     ("neck", {"thorax": 0.7, "face": 0.2, "head_top": 0.1}),
     ("head", {"face": 0.6, "head_top": 0.4}),
+    ("*_eye", {"face": 1.0}),
+    ("*_ear", {"face": 1.0}),
     ("*_collar", {"*_shoulder": 0.45, "thorax": 0.3, "upper_spine": 0.25}),
     ("*_foot", {"*_ankle": 1.15, "*_knee": -0.15}),
     ("*_heel", {"*_ankle": 1.0}),

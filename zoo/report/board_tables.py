@@ -17,7 +17,8 @@ from zoo.runs.cautions import abridged
 Rows = list[list[str]]
 """The first is the header."""
 
-FOOTNOTES = "*†‡§"
+FOOTNOTES = "*†‡§¶"
+CURVES = {"local": "people of each grade rated locally", "people": "training people"}
 INTERVALS = "Intervals resample people. Those from the leader are paired, and hold together at 95 %."
 
 
@@ -42,8 +43,8 @@ def duration(seconds: float | None) -> str:
 
 def print_board(board: Board, console: Console) -> None:
     console.print(f"\n{board.title}", style="bold", soft_wrap=True)
-    if care := _care(board):
-        console.print(care, style="yellow", soft_wrap=True)
+    if marks := care(board):
+        console.print(marks, style="yellow", soft_wrap=True)
     for whose, lines in board.cautions.items():
         console.print(
             "\n  ".join([f"Warnings for {whose}:", *abridged(lines)]), style="yellow", soft_wrap=True
@@ -56,7 +57,7 @@ def print_board(board: Board, console: Console) -> None:
 
 
 def markdown(board: Board) -> str:
-    blocks = [f"## {_escaped(board.title)}", _escaped(_care(board))]
+    blocks = [f"## {_escaped(board.title)}", _escaped(care(board))]
     for whose, lines in board.cautions.items():
         blocks += [f"Warnings for {_escaped(whose)}:", "\n".join(f"- {_escaped(x)}" for x in abridged(lines))]
     for header, *rows in _tables(board):
@@ -80,7 +81,9 @@ def spreadsheet(boards: Sequence[Board]) -> pd.DataFrame:
         for number, board in enumerate(boards, 1)
         for rank, entry in enumerate(board.entries, 1)
     ]
-    return pd.DataFrame(rows).astype({"parameters": "Int64", "seeds": "Int64", "skipped": "Int64"})
+    return pd.DataFrame(rows).astype(
+        {"parameters": "Int64", "seeds": "Int64", "skipped": "Int64", "people_needed": "Int64"}
+    )
 
 
 def _record(entry: Entry) -> dict[str, Any]:
@@ -102,22 +105,23 @@ def _record(entry: Entry) -> dict[str, Any]:
         "run": entry.run and entry.run.path.name,
         "skipped": result and len(result.skipped),
         "warnings": " | ".join(abridged(entry.cautions)),
+        "people_needed": entry.people_needed,
     }
 
 
-def _footnotes(board: Board) -> dict[str, str]:
+def footnotes(board: Board) -> dict[str, str]:
     marks = dict.fromkeys(mark for entry in board.entries for mark in board.own_marks(entry))
     return dict(zip(marks, FOOTNOTES, strict=False))
 
 
-def _care(board: Board) -> str:
-    marks = board.marks + [f"{mark} ({sign})" for mark, sign in _footnotes(board).items()]
+def care(board: Board) -> str:
+    marks = board.marks + [f"{mark} ({sign})" for mark, sign in footnotes(board).items()]
     return f"Read with care: {', '.join(marks)}." if marks else ""
 
 
 def _tables(board: Board) -> Iterator[Rows]:
     """Narrow ones, so that each fits a terminal."""
-    signs = _footnotes(board)
+    signs = footnotes(board)
     scores = [["entry", "macro-F1 [95 %]", "from the leader", "", "QWK"]]
     cohorts = [["macro-F1 in", *board.cohorts, "worst"]]
     costs = [["entry", "method", "sees", "seed sd", "parameters", "time"]]
@@ -135,6 +139,12 @@ def _tables(board: Board) -> Iterator[Rows]:
     if len(board.cohorts) > 1:
         yield from narrowed(cohorts)
     yield costs
+    for key, title in CURVES.items():
+        for name, points in board.curves(key).items():
+            yield [
+                [title, name],
+                *([str(value), figure(entry.scores.macro_f1, entry.interval)] for value, entry in points),
+            ]
 
 
 def _escaped(text: str) -> str:

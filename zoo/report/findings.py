@@ -14,10 +14,22 @@ def verdict(board: Board) -> str:
     if tied := [entry for entry in others if entry.verdict == "tie"]:
         rivals = _listed(tied) if len(tied) <= MOST_NAMED else f"{len(tied)} of the {len(others)} others"
         text += f"On these people it cannot be told apart from {rivals}."
+        if needed := tied[0].people_needed:
+            text += (
+                f" If its lead on {tied[0].name} is real, "
+                f"it would take about {float(f'{needed:.2g}'):,.0f} people to show."
+            )
     else:
         text += "It is ahead of every other entry by more than the choice of people explains."
     if leader.name == GAIT_SPEED:
         text += " No run scores above walking speed alone."
+    for entry in board.entries:
+        if entry.run and (selection := entry.run.result.selection):
+            text += (
+                f" The best of {len(selection.candidates)} cells, {selection.flattered:.3f}, "
+                f"is flattered by being "
+                f"picked afterwards: choosing inside each training fold scores {entry.scores.macro_f1:.3f}."
+            )
     return text
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rich import box
 from rich.table import Column, Table
 
-from zoo.encoder import MEASURES, Input
+from zoo.encoder import MEASURED, Input
 from zoo.encoding.data import DataModule
 from zoo.errors import ZooError
 from zoo.files.console import results
@@ -38,7 +38,7 @@ def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
     if not walks:
         raise ZooError(f"{picture} was not drawn: no walk can be used")
     # Measures have no picture, and nor has a walk that the encoder would skip.
-    wanted = Input() if wanted.representation == MEASURES else wanted
+    wanted = Input() if wanted.representation in MEASURED else wanted
     whole = [walk for walk in walks if not walk.findings.missing_part]
     if not whole:
         return

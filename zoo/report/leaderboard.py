@@ -1,12 +1,16 @@
 """Finished runs, ranked. Only those on the same walks and folds share a board."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from zoo.evaluation.ranking import cohort_agreement, paired_margins
+from zoo.evaluation.calibration import coverage_table
+from zoo.evaluation.ranking import cohort_agreement, paired_margins, people_needed
 from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, resampled
 from zoo.evaluation.summary import Headline, Interval, Summary, summarise
 from zoo.report.names import method_of, names_of
@@ -30,6 +34,7 @@ class Entry:
     is_leader: bool = False
     difference: float = 0.0
     margin: float | None = None
+    people_needed: int | None = None
 
     @property
     def summary(self) -> Summary | None:
@@ -60,6 +65,8 @@ class Entry:
 
     @property
     def method(self) -> str:
+        if self.run and (selection := self.run.result.selection):
+            return f"the best of {len(selection.candidates)} on training people"
         return method_of(self.run.config) if self.run else "floor"
 
     @property
@@ -69,7 +76,17 @@ class Entry:
             return "class shares" if self.name == GUESSING else "per walk"
         config = self.run.config
         unlabelled = config.pseudo_labels.name != "none" or any(a.uses_unlabelled for a in config.trainings)
-        return self.run.result.scope + ", unlabelled walks" * unlabelled
+        local = f", {config.protocol.local} local people a grade" * bool(config.protocol.local)
+        return (
+            self.run.result.scope
+            + ", unlabelled walks" * (unlabelled or self.run.result.uses_unlabelled)
+            + local
+        )
+
+    @cached_property
+    def coverage(self) -> pd.DataFrame:
+        assert self.run is not None
+        return coverage_table(self.run.predictions, self.run.result.scoring[0])
 
 
 @dataclass(frozen=True)
@@ -125,6 +142,18 @@ class Board:
     def cohorts_disagree(self) -> bool:
         return self.agreement is not None and self.agreement < LEAST_AGREEMENT
 
+    def curves(self, key: str) -> dict[str, list[tuple[int, Entry]]]:
+        """For each method that was run at several values of `protocol.KEY`, its points."""
+        methods: dict[str, list[tuple[int, Entry]]] = {}
+        for entry in self.entries:
+            if entry.run and (value := getattr((config := entry.run.config).protocol, key)) is not None:
+                rest = config.replace(protocol=config.protocol.replace(**{key: None})).of_result
+                methods.setdefault("selected" if entry.run.result.selection else repr(rest), []).append(
+                    (value, entry)
+                )
+        lines = (sorted(points, key=lambda point: point[0]) for points in methods.values() if len(points) > 1)
+        return {re.sub(rf" protocol\.{key}=\S+", "", line[0][1].name): line for line in lines}
+
     def best_in(self, cohort: str) -> Entry:
         return max(self.entries, key=lambda entry: entry.cohorts[cohort].macro_f1)
 
@@ -162,6 +191,11 @@ def _ranked(runs: Sequence[StoredRun], with_walks: bool) -> Board:
                 is_leader=row == order[0],
                 difference=scores[row] - scores.max(),
                 margin=margins[row],
+                people_needed=people_needed(
+                    scores[row] - scores.max(), draws[row] - draws[order[0]], by_speed.n_people
+                )
+                if margins[row]
+                else None,
             )
             for row in order.tolist()
         ]

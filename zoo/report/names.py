@@ -11,16 +11,28 @@ from zoo.runs.stored import StoredRun
 
 def names_of(runs: Sequence[StoredRun]) -> list[str]:
     """The encoder, and then only the settings that it takes to tell a run from the others."""
-    settings = [flatten(run.config.plain(*INCIDENTAL, "members")) for run in runs]
-    return [_name(own, settings, run.path.name) for run, own in zip(runs, settings, strict=True)]
+    settings = {
+        run: flatten(run.config.plain(*INCIDENTAL, "members")) for run in runs if not run.result.selection
+    }
+    is_only_choice = len(runs) - len(settings) == 1
+    return [
+        _name(settings[run], [*settings.values()], run.path.name)
+        if run in settings
+        else "selected in each fold" + f" ({run.path.name})" * (not is_only_choice)
+        for run in runs
+    ]
 
 
 def method_of(config: Config) -> str:
     """The main choices beside the encoder."""
+    fuses = bool(config.members) and config.ensemble.fuse == "features"
     chosen = {
         "adapt": "+".join(dict.fromkeys(member.adapt.name for member in config.each_member)),
         "decide": config.decide.name,
-        "head": "+".join(dict.fromkeys(member.head.name for member in config.each_member)),
+        "head": "+".join(
+            dict.fromkeys(member.head.name for member in config.each_member[: 1 if fuses else None])
+        ),
+        "ensemble.fuse": "features" if fuses else "none",
         "pseudo_labels": config.pseudo_labels.name,
     }
     return " ".join(

@@ -10,7 +10,9 @@ from zoo.report.scores import figure
 
 
 def page(boards: Sequence[Board], with_walks: bool) -> str:
-    return template_of("report.html").render(boards=boards, findings=findings, with_walks=with_walks)
+    return template_of("report.html").render(
+        boards=boards, findings=findings, curves=board_tables.CURVES, with_walks=with_walks
+    )
 
 
 def template_of(name: str) -> Template:

@@ -83,6 +83,8 @@ def _of_run(result: Result) -> Iterator[str]:
     yield f"gait speed alone: macro-F1 {figure(floor.macro_f1, floor.macro_f1_interval)}"
     if told := result.cohort_predictability:
         yield f"its features tell the cohort with {told.accuracy:.0%} accuracy; chance is {told.chance:.0%}"
+    if before := result.predictability_before:
+        yield f"before training with gradient reversal, they told it with {before.accuracy:.0%}"
     if counts := [each.pseudo_labels.labelled for each in notes if each.pseudo_labels]:
         yield f"{fmean(counts):.0f} model-labelled walks joined each training"
     if found := [each.retrieval for each in notes if each.retrieval]:

@@ -31,7 +31,14 @@ def current(runs: Sequence[StoredRun], preferred: Collection[Path] = ()) -> list
 
     versions: dict[object, list[StoredRun]] = {}
     for run in runs:
-        cell = (run.path.parent, identity(run.config.of_result)) if run.is_cell else run.path
+        cell = (
+            (
+                run.path.parent,
+                identity(run.config.of_result if not (own := run.result.selection) else own.candidates),
+            )
+            if run.is_cell
+            else run.path
+        )
         versions.setdefault(cell, []).append(run)
     kept = [max(group, key=merit) for group in versions.values()]
     if outdated := [run.path.name for run in runs if run not in kept]:

@@ -1,6 +1,6 @@
 """What a report needs to explain a run without its data or its model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,38 +11,58 @@ from sklearn.metrics import recall_score
 
 from zoo.encoding.data import DataModule
 from zoo.encoding.measures import WHOLE_WALK
+from zoo.encoding.statistics import input_statistics
 from zoo.encoding.zscore import ZScore
+from zoo.methods.assemble import create_frozen
 from zoo.methods.method import Model
 from zoo.motion.gait_parameters import FPS
 from zoo.motion.people import numbered, stratified_folds
-from zoo.motion.walk import Walk
+from zoo.motion.walk import Fold, Walk
 from zoo.runs.formats import FORMAT_VERSION
 from zoo.runs.portrait import Miss, Place, Portrait
 from zoo.runs.result import Predictability
+from zoo.runs.workbench import Setting
 
 MOST_WALKS = 2000  # a larger sample would add time and no insight
 PROBE_FOLDS = 5
 WORST_MISSES, POSES = 6, 8
 
+FeaturesOf = Callable[[Sequence[Walk]], np.ndarray]
 
-def cohort_predictability(model: Model, walks: Sequence[Walk]) -> Predictability | None:
+
+def cohort_predictability(features_of: FeaturesOf, walks: Sequence[Walk]) -> Predictability | None:
     """The balanced accuracy with which a linear probe tells a new person's cohort from their features."""
     walks = _sample(walks)
     cohorts, people = numbered(walk.cohort for walk in walks), numbered(walk.person for walk in walks)
     counts = [len(set(people[cohorts == cohort])) for cohort in range(cohorts.max() + 1)]
     if len(counts) < 2 or min(counts) < 2:
         return None
-    features, guesses = _features(model, walks), np.empty_like(cohorts)
+    features, guesses = _features(features_of, walks), np.empty_like(cohorts)
     for test in stratified_folds(cohorts, people, PROBE_FOLDS, seed=0):
         probe = RidgeClassifier(class_weight="balanced").fit(features[~test], cohorts[~test])
         guesses[test] = probe.predict(features[test])
     return Predictability(accuracy=recall_score(cohorts, guesses, average="macro"), chance=1 / len(counts))
 
 
+def predictability_before(setting: Setting, fold: Fold) -> Predictability | None:
+    """Under gradient reversal, the same of the encoders that training started from."""
+    config, data, sources = setting.config, setting.data, []
+    if not any(adapt.reversal for adapt in config.trainings):
+        return None
+    for member in config.each_member:
+        supply = create_frozen(member, config, data)
+        sources.append(supply.features.standardised(input_statistics(supply.encoder, data, fold.train)))
+    return cohort_predictability(
+        lambda walks: np.hstack([each.of(walks) for each in sources]), data.recordings.labelled
+    )
+
+
 def diagnose(model: Model, data: DataModule, predictions: pd.DataFrame) -> Portrait:
     """A map of `model`'s features, and the worst-missed walks' poses."""
     walks = _sample(data.recordings.labelled)
-    features = np.pad(_features(model, walks), ((0, 0), (0, 1)))  # so that one feature makes a map too
+    features = np.pad(
+        _features(model.features, walks), ((0, 0), (0, 1))
+    )  # so that one feature makes a map too
     with np.errstate(invalid="ignore"):  # features that never vary explain no share of the variance
         places = PCA(2, random_state=0).fit_transform(features).round(3).tolist()
     dots = [
@@ -56,8 +76,8 @@ def _sample(walks: Sequence[Walk]) -> list[Walk]:
     return sorted(walks, key=lambda walk: (walk.digest, walk.key))[:MOST_WALKS]
 
 
-def _features(model: Model, walks: Sequence[Walk]) -> np.ndarray:
-    features = model.features([walk.unlabelled() for walk in walks]).astype(np.float64)
+def _features(features_of: FeaturesOf, walks: Sequence[Walk]) -> np.ndarray:
+    features = features_of([walk.unlabelled() for walk in walks]).astype(np.float64)
     return ZScore.of_features(features).scores(features)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from zoo.config.schema import Config
 from zoo.decision.chain import widest_scope
+from zoo.encoding.parts import create_head
 from zoo.errors import recorded_warnings
 from zoo.evaluation.ceiling import grouping_ceilings
 from zoo.evaluation.evaluator import tested
@@ -16,13 +17,14 @@ from zoo.evaluation.summary import summarise
 from zoo.files.storage import write_json
 from zoo.files.tables import write_csv
 from zoo.language.captions import Captions
+from zoo.methods.assemble import heads_of
 from zoo.methods.grader import Grader
-from zoo.runs.diagnosis import cohort_predictability, diagnose
+from zoo.runs.diagnosis import cohort_predictability, diagnose, predictability_before
 from zoo.runs.folder import FLOOR, MODEL, PREDICTIONS, RESULT, WALKS, claimed
 from zoo.runs.formats import FORMAT_VERSION
-from zoo.runs.provenance import marks, sources_of, versions
+from zoo.runs.provenance import MET, marks, sources_of, versions
 from zoo.runs.result import Floor, Result
-from zoo.runs.saved_model import save_model
+from zoo.runs.saving import save_model
 from zoo.runs.sources import Source
 from zoo.runs.stored import StoredRun
 from zoo.runs.workbench import Fitted, Setting, Workbench
@@ -33,6 +35,7 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
     bench = study or Workbench()
     with claimed(config, waits=study is not None) as folder:
         scope, sources = widest_scope(config.decide), sources_of(config)
+        heads = [create_head(part) for part in heads_of(config)]
         setting = bench.setting(config)
         config, data = setting.config, setting.data
         fitted = bench.fitted(setting, folder.workspace, with_final=study is None)
@@ -41,9 +44,10 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
             predictions = tested(fitted.trials, config.decide, data.classes)
             if final := fitted.final:
                 grader = Grader.fitted(final.model, config.decide, final.fold.train, data.classes)
-                save_model(folder.draft / MODEL, config, data, fitted.method, grader)
+                save_model(folder.draft / MODEL, config, data, fitted.method.encoders, grader, predictions)
             seconds = fitted.seconds + time.perf_counter() - started
             of_fits = _of_fits(fitted, setting)
+        inner = bench.inner_scores(setting, fitted.method) if config.select else {}
         if config.uses_captions:
             sources.append(Source.of_captions(Captions(config.captions, data).path))
         floor = bench.floor(setting)
@@ -52,8 +56,10 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
             **_scores(predictions, floor, setting),
             **_of_data(setting),
             **of_fits,
-            scope=scope,
-            marks=marks(data, fitted.method.encoders, config),
+            scope="transductive" if setting.met or any(head.is_transductive for head in heads) else scope,
+            uses_unlabelled=any(head.uses_unlabelled for head in heads),
+            inner_macro_f1=inner,
+            marks=marks(data, fitted.method.encoders, config) + [MET] * bool(setting.met),
             warnings=list(dict.fromkeys(setting.warnings + fitted.warnings + warnings)),
             seeds=list(config.each_seed),
             encoded_clips=fitted.method.encoded_clips - (encoded if fitted.reused else 0),
@@ -85,6 +91,7 @@ def _of_data(setting: Setting) -> dict[str, Any]:
         "classes": setting.data.classes.names,
         "protocol": setting.data.protocol,
         "skipped": recordings.skipped,
+        "estimators": sorted({walk.history.estimator for walk in recordings.walks if walk.history.estimator}),
         "grouping_ceilings": grouping_ceilings(recordings.labelled),
         "data_digest": recordings.digest,
         "folds_digest": hashlib.sha256(membership.encode()).hexdigest(),
@@ -96,7 +103,8 @@ def _of_fits(fitted: Fitted, setting: Setting) -> dict[str, Any]:
     return {
         "n_parameters": first.n_parameters,
         "precision": fitted.method.precision,
-        "cohort_predictability": cohort_predictability(first, setting.data.recordings.labelled),
+        "cohort_predictability": cohort_predictability(first.features, setting.data.recordings.labelled),
+        "predictability_before": predictability_before(setting, fitted.trials[0].fold),
         "fits": [
             {"fold": trial.fold.name, "seed": trial.seed, **notes}
             for trial in fitted.trials

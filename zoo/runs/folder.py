@@ -15,7 +15,8 @@ from zoo.errors import ZooError
 
 CONFIG, MODEL, PREDICTIONS, RESULT = "config.yaml", "model", "predictions.csv", "result.json"
 FLOOR, WALKS = "gait_speed.csv", "walks.json"
-CONTENTS = (CONFIG, MODEL, PREDICTIONS, FLOOR, WALKS, RESULT)
+PRETRAINED, EXPORTED = "pretraining.json", "scores.json"  # in place of a result
+CONTENTS = (CONFIG, MODEL, PREDICTIONS, FLOOR, WALKS, PRETRAINED, RESULT)
 """In the order in which they appear: a folder with a result is finished."""
 UNFINISHED = ".unfinished"
 _HEADING = "# The resolved configuration of a gait-zoo run.\n"
@@ -111,7 +112,9 @@ def _claim(path: Path, overwrite: bool, waits: bool = False) -> RunFolder:
         folder.settle()
         if not _is_run(path) and (taken := [name for name in CONTENTS if (path / name).exists()]):
             raise ZooError(f"{path} has a {taken[0]} that no run wrote; choose another out=")
-        if is_finished(path) and not overwrite:
+        if (
+            is_finished(path) or (path / PRETRAINED).exists() or (path / EXPORTED).exists()
+        ) and not overwrite:
             raise AlreadyFinished(f"{path} holds a finished run; choose another out=, or add overwrite=true")
     except BaseException:
         folder.lock.release()

@@ -1,15 +1,22 @@
 """The content of `model.json`: all that a saved model depends on, by name and digest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from zoo.config.compose import KEYWORDS
 from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
 from zoo.config.sections import Trainer
+from zoo.encoding.seen import Seen
 from zoo.errors import ZooError
+from zoo.evaluation.calibration import Calibration
 from zoo.files.records import Record
+from zoo.runs.familiarity import Familiarity
 from zoo.runs.formats import Versioned
+
+BROUGHT = "./brought/"
 
 
 class Named(Record):
@@ -37,15 +44,26 @@ class ModelCard(Versioned):
     kinds: list[str]
     walks: list[str]
     estimators: tuple[str, ...] = ()
+    seen: Seen = Seen.model_construct()
+    calibrations: dict[str, Calibration] = Field(default_factory=dict)
+    """By what a row stands for: "walk", "visit" or "subject"."""
+    familiar: Familiarity | None = None
 
     @property
     def has_false_rates(self) -> bool:
         """Format 1 took a strided walk to be at the encoder's own rate."""
         return self.config.data.resample == "stride" and self.format_version == 1
 
-    def config_here(self, moved: Mapping[str, str]) -> Config:
-        """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER"."""
-        saved = self.config
+    def config_here(self, moved: Mapping[str, str], folder: Path) -> Config:
+        """`moved` gives new paths for "body", and for "weights" or one "weights.ENCODER".
+
+        An exported model brings files along in its `folder`.
+        """
+        saved = Config.model_validate(
+            with_texts(
+                self.config.plain(), lambda text: str(folder / text) if text.startswith(BROUGHT) else text
+            )
+        )
 
         def relocated(member: Member) -> Member:
             # In an ensemble, plain weights= moves only what was a file.
@@ -63,6 +81,15 @@ class ModelCard(Versioned):
 
 
 def _found(key: str, value: str) -> str:
-    if value not in KEYWORDS[key] and not Path(value).expanduser().is_file():
+    if value not in KEYWORDS[key] and not Path(value).expanduser().exists():
         raise ZooError(f"the model needs the file {value}; say where it is with {key}=PATH")
     return value
+
+
+def with_texts(tree: Any, change: Callable[[str], str]) -> Any:
+    """Settings, with every text in them changed."""
+    if isinstance(tree, dict):
+        return {key: with_texts(value, change) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return [with_texts(value, change) for value in tree]
+    return change(tree) if isinstance(tree, str) else tree

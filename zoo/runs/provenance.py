@@ -13,6 +13,7 @@ from zoo.encoding.loading import LoadedEncoder
 from zoo.methods.work import named_files, used_by
 from zoo.runs.sources import Source
 
+MET = "transductive weights"
 _PACKAGES = ("gait-zoo", "torch", "pytorch-lightning", "timm", "numpy", "scikit-learn")
 
 

@@ -70,6 +70,14 @@ class Fit(Notes):
     members: tuple[Notes, ...] = ()
 
 
+class Selection(Record):
+    """Of a run that is made of other cells: the one that each fold chose, and the best of them afterwards."""
+
+    chosen: dict[str, str]
+    candidates: list[str]
+    flattered: float
+
+
 class Result(Summary, Versioned):
     gait_speed: Floor
     classes: tuple[str, ...]
@@ -90,6 +98,13 @@ class Result(Summary, Versioned):
     seconds: float
     versions: dict[str, str | None]
     sources: tuple[Source, ...] = ()
+    predictability_before: Predictability | None = None
+    """Under gradient reversal, that of the encoder before it was trained."""
+    uses_unlabelled: bool = False
+    estimators: tuple[str, ...] = ()
+    inner_macro_f1: dict[str, float] = Field(default_factory=dict)
+    """With `select`, by fold: the score within its training people."""
+    selection: Selection | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

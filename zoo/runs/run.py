@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from zoo.config.compose import validated
-from zoo.config.grammar import flatten
+from zoo.config.compose import resolve, validated
+from zoo.config.grammar import Settings, flatten
 from zoo.config.sections import Columns
 from zoo.errors import require
-from zoo.runs.folder import MODEL, RESULT
+from zoo.evaluation.calibration import COVERAGE, checked_coverage
+from zoo.runs.folder import MODEL
 from zoo.runs.formats import read_versioned
 from zoo.runs.stored import StoredRun
 
 if TYPE_CHECKING:
+    import numpy as np
+
+    from zoo.runs.grading import Grading
     from zoo.runs.saved_model import SavedModel
 
 PathLike = str | os.PathLike[str]
@@ -28,7 +32,7 @@ class Run:
     def __init__(self, path: Path, moved: Mapping[str, str] | None = None) -> None:
         self._stored, self._moved = StoredRun(path), moved or {}
         self.path = self._stored.path
-        self.result = read_versioned(path / RESULT)
+        self.result = read_versioned(self._stored.result_file)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -53,20 +57,32 @@ class Run:
         return SavedModel(self.path / MODEL, self._moved, self._stored.result.precision)
 
     @overload
-    def predict(self, data: Mapping[Any, Mapping[Any, Any]]) -> dict[Any, dict[Any, int | str | None]]: ...
+    def predict(
+        self, data: Mapping[Any, Mapping[Any, Any]], **options: Any
+    ) -> dict[Any, dict[Any, int | str | None]]: ...
     @overload
-    def predict(self, data: PathLike | Sequence[PathLike], **columns: Any) -> pd.DataFrame: ...
-    def predict(self, data: Any, **columns: Any) -> Any:
+    def predict(self, data: "PathLike | np.ndarray | Sequence[Any]", **options: Any) -> pd.DataFrame: ...
+    def predict(
+        self,
+        data: Any,
+        *,
+        by: str = "walk",
+        why: bool = False,
+        coverage: float = COVERAGE,
+        decide: Any = None,
+        **columns: Any,
+    ) -> Any:
         """Grade walks. An unusable one gets a warning and no grade.
 
-        `{subject: {walk: record}}` gives `{subject: {walk: class}}`, with the keys as they came.
-        A manifest, CARE-PD files, recordings or a folder of them give a table with probabilities.
-        `columns` are a manifest's, such as `fps=30`, for the rows and files that lack them.
+        `{subject: {walk: record}}` gives `{subject: {walk: class}}`, with the keys as they came. Files,
+        folders, arrays and DataFrames, or a list of them, give a table with a row for each walk, or `by`
+        "visit" or "subject". Its `grades` hold the true one with the probability `coverage`. `decide`
+        replaces the model's stages. `columns` are a manifest's, such as `fps=30`, for what lacks them.
         """
-        for column in columns:
-            require("column", column, Columns.model_fields)
-        sources = list(data) if isinstance(data, list | tuple) else [data]
-        table = self._model.predict(sources, validated(Columns, flatten(columns)))
+        require("by", by, ("walk",) if isinstance(data, Mapping) else ("walk", "visit", "subject"))
+        table = self._grading(data, coverage, flatten({"decide": decide}) if decide else {}, columns).table(
+            by, why
+        )
         if not isinstance(data, Mapping):
             return table
         classes = self._model.data.classes
@@ -79,3 +95,15 @@ class Run:
             subject: {walk: grades.get((str(subject), str(walk))) for walk in walks}
             for subject, walks in data.items()
         }
+
+    def _grading(self, data: Any, coverage: float, decide: Settings, columns: Mapping[str, Any]) -> "Grading":
+        from zoo.runs.grading import Grading
+
+        for column in columns:
+            require("column", column, Columns.model_fields)
+        stages = resolve({"decide": self._stored.config.decide.name} | decide).decide if decide else None
+        checked_coverage(coverage)
+        sources = list(data) if isinstance(data, list | tuple) else [data]
+        return Grading(
+            self._model, self._model.read(sources, validated(Columns, flatten(columns))), coverage, stages
+        )

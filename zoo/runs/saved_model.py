@@ -1,54 +1,26 @@
-"""A run's `model/`: what was learned as safetensors, and what it depends on as JSON."""
+"""A run's `model/`, opened and checked against what is here now."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from zoo.config.schema import Config
-from zoo.config.sections import Columns
-from zoo.encoding.data import DataModule, Source, create_data, read_all
+from zoo.config.sections import Columns, Decide
+from zoo.decision.chain import create_stages
+from zoo.decision.encoder_stage import EncoderStage
+from zoo.encoding.data import Source, create_data, read_all
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.parts import is_from_scratch, servable
-from zoo.encoding.source import code_digest
+from zoo.encoding.seen import DIGEST_LENGTH
 from zoo.errors import ZooError, warn
-from zoo.evaluation.evaluator import prediction_table
-from zoo.files.storage import write_json
-from zoo.files.tensors import prefixed, read_tensors, under, write_tensors
-from zoo.methods.assemble import create_restorer, restore_model
-from zoo.methods.grader import Grader
-from zoo.methods.method import Method
-from zoo.methods.work import used_by
+from zoo.files.tensors import read_tensors, under
+from zoo.methods.assemble import create_restorers, restore_model
+from zoo.methods.grader import Grader, teach
 from zoo.motion.classes import Classes
-from zoo.motion.walk import Walk
+from zoo.motion.walk import Recordings, Walk
 from zoo.registry import REGISTRIES
-from zoo.runs.formats import FORMAT_VERSION, Damaged
-from zoo.runs.model_card import ModelCard, Named, Plugin, Weights
-
-CARD, TENSORS = "model.json", "model.safetensors"
-DIGEST_LENGTH = 16  # enough to recognise a training walk
-
-
-def save_model(folder: Path, config: Config, data: DataModule, method: Method, grader: Grader) -> None:
-    """Released weights, the SMPL file and plugins' code are recorded by name and digest, never copied."""
-    walks = data.recordings.labelled
-    card = ModelCard(
-        format_version=FORMAT_VERSION,
-        config=config,
-        classes=data.classes.names,
-        encoders=[
-            Weights(name=each.name, weights=each.weights, digest=each.digest) for each in method.encoders
-        ],
-        body=Named(name=data.body.name, digest=data.body.digest),
-        plugins=_plugins_of(config),
-        kinds=sorted({walk.kind for walk in walks}),
-        estimators=tuple(sorted({walk.history.estimator for walk in walks if walk.history.estimator})),
-        walks=sorted({walk.digest[:DIGEST_LENGTH] for walk in walks}),
-    )
-    write_json(folder / CARD, card.plain() | {"config": config.plain()})
-    state = prefixed("model", grader.model.state()) | prefixed("decide", grader.state())
-    write_tensors(folder / TENSORS, state)
+from zoo.runs.formats import Damaged
+from zoo.runs.model_card import ModelCard
+from zoo.runs.saving import CARD, TENSORS, TRAINING, plugins_of
+from zoo.stage import Evidence, Stage
 
 
 class SavedModel:
@@ -59,16 +31,16 @@ class SavedModel:
             raise ZooError(f"{folder.parent} holds no model: `zoo fit` saves one, `zoo compare` does not")
         self.folder, self.card = folder, ModelCard.read(folder / CARD)
         self._check_plugins()
-        config = self.card.config_here(moved)
+        config = self.card.config_here(moved, folder)
         if precision == "float32":
             config = config.replace(precision=precision)
         self.data = create_data(config)
         self.data.classes, self.data.format_1 = Classes(self.card.classes), self.card.format_version == 1
-        restorers = [create_restorer(member, config, self.data) for member in config.each_member]
-        self._inputs = [(each.encoder.name, each.encoder.module.input) for each in restorers]
-        pairs = zip(config.each_member, restorers, strict=True)
-        self._check_weights([each.encoder for member, each in pairs if not is_from_scratch(member)])
-        if self.card.has_false_rates and any(each.encoder.module.input.frames is None for each in restorers):
+        self.config, restorers = config, create_restorers(config, self.data)
+        self.starts = [start for restorer in restorers for start in restorer.starts]
+        pairs = zip(config.each_member, self.starts, strict=True)
+        self._check_weights([start for member, start in pairs if not is_from_scratch(member)])
+        if self.card.has_false_rates and any(start.module.input.frames is None for start in self.starts):
             warn(
                 "this model was fitted when data.resample=stride distorted speed and cadence, "
                 "and is given walks with the same distortion; fit it again"
@@ -80,29 +52,37 @@ class SavedModel:
         except (KeyError, RuntimeError) as error:
             raise ZooError(f"{folder / TENSORS} is damaged, or does not fit its model: {error}") from error
 
-    def predict(self, sources: Sequence[Source], defaults: Columns) -> pd.DataFrame:
-        """A row for every walk. One that is unusable has no prediction, and its reason under `skipped`."""
-        recordings = servable(read_all(self.data, sources, defaults), self.data, self._inputs)
+    def read(self, sources: Sequence[Source], defaults: Columns) -> Recordings:
+        """Walks that its encoders cannot take are among the skipped."""
+        inputs = [(start.name, start.module.input) for start in self.starts]
+        recordings = servable(read_all(self.data, sources, defaults), self.data, inputs)
         recordings.warn_of_skipped()
-        walks, classes = recordings.walks, self.data.classes
-        self._warn_of_differences(walks)
-        posteriors = self.grader.posteriors(walks) if walks else np.empty((0, len(classes)))
-        skipped = pd.DataFrame(recordings.skipped, columns=["cohort", "subject", "walk", "reason"])
-        parts = [prediction_table(walks, posteriors, classes), skipped.rename(columns={"reason": "skipped"})]
-        warnings = [" | ".join(self._warnings_of(walk)) or None for walk in walks]
-        return pd.concat(parts, ignore_index=True).assign(warning=pd.Series(warnings, dtype=object))
+        self._warn_of_differences(recordings.walks)
+        return recordings
 
-    def _warnings_of(self, walk: Walk) -> list[str]:
-        found = [*walk.history.warnings, *dict.fromkeys(reason for _, reason in walk.findings.doubts)]
-        if walk.findings.is_front and not any(kind.endswith("front") for kind in self.card.kinds):
-            found.append("it is seen from the front, and the model knows only side views and 3D")
-        if self.card.estimators and walk.history.estimator not in (None, *self.card.estimators):
-            found.append(
-                f"its keypoints are {walk.history.estimator}'s, and the model's were {self.card.estimators[0]}'s"
+    def deciding(self, decide: Decide) -> Grader:
+        """Its model under other stages. Those that learn do so from the training features."""
+        stages, model = create_stages(decide), self.grader.model
+        learners = [name for name, stage in stages.items() if type(stage).fit is not Stage.fit]
+        of_clips = [
+            name
+            for name, stage in stages.items()
+            if isinstance(stage, EncoderStage) and type(stage).learn is not EncoderStage.learn
+        ]
+        if unfit := of_clips or learners * (not (self.folder / TRAINING).is_file()):
+            raise ZooError(
+                f"{unfit[0]} learns from training walks, which this model lacks; "
+                f"fit with decide={decide.name}"
             )
-        if len(found) > len(walk.history.warnings):
-            warn(f"walk {'/'.join(walk.key)}: {found[-1]}, so its grade may be far off")
-        return found
+        if learners:
+            rows = {key: tensor.numpy() for key, tensor in read_tensors(self.folder / TRAINING).items()}
+            teach(
+                stages,
+                model,
+                Evidence(rows["features"].astype(float), rows["people"], rows["visits"], rows["cohorts"]),
+                rows["labels"],
+            )
+        return Grader(model, stages, decide.per_cohort)
 
     def _check_plugins(self) -> None:
         for plugin in self.card.plugins:
@@ -111,7 +91,7 @@ class SavedModel:
                 files = self.card.config.plugins
                 advice = f"if you trust it, pass plugins={' plugins='.join(files)}" if files else "install it"
                 raise ZooError(f"the model needs the plugin {plugin.kind} '{plugin.name}'; {advice}")
-        now = {(each.kind, each.name): each for each in _plugins_of(self.card.config)}
+        now = {(each.kind, each.name): each for each in plugins_of(self.card.config)}
         for then in self.card.plugins:
             found, which = now.get((then.kind, then.name), then), f"the {then.kind} '{then.name}'"
             if found.digest != then.digest:
@@ -141,13 +121,8 @@ class SavedModel:
         known = set(self.card.walks)
         if seen := sum(walk.digest[:DIGEST_LENGTH] in known for walk in walks):
             warn(f"the model was trained on {seen} of these {len(walks)} walks, so their grades flatter it")
-
-
-def _plugins_of(config: Config) -> list[Plugin]:
-    distinct = {(used.registry.kind, used.name): used for used in used_by(config) if used.is_plugin}
-    return [
-        Plugin.model_validate(
-            {"kind": kind, "name": name, "digest": code_digest(used.factory), "fingerprint": used.fingerprint}
-        )
-        for (kind, name), used in distinct.items()
-    ]
+        elif people := self.card.seen.labelled.among(walks):
+            warn(
+                f"the model has seen labelled walks of {len(people)} of these people, "
+                f"so their grades flatter it"
+            )

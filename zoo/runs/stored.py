@@ -14,7 +14,7 @@ from zoo.errors import ZooError
 from zoo.evaluation.metrics import mean_of_defined
 from zoo.evaluation.tally import Tally
 from zoo.files.tables import read_table
-from zoo.runs.folder import CONFIG, FLOOR, MODEL, PREDICTIONS, RESULT, WALKS, RunFolder
+from zoo.runs.folder import CONFIG, EXPORTED, FLOOR, MODEL, PREDICTIONS, PRETRAINED, RESULT, WALKS, RunFolder
 from zoo.runs.formats import reading
 from zoo.runs.portrait import Portrait
 from zoo.runs.result import Result
@@ -25,11 +25,16 @@ WALK = ["cohort", "subject", "walk"]
 class StoredRun:
     def __init__(self, path: Path) -> None:
         RunFolder(path).settle()
-        if not (path / RESULT).is_file():
+        self.result_file = path / (
+            EXPORTED if (path / EXPORTED).is_file() and not (path / RESULT).is_file() else RESULT
+        )
+        if (path / PRETRAINED).is_file() and not self.result_file.is_file():
+            raise ZooError(f"{path} holds a pretrained encoder and no head; use it as weights={path}")
+        if not self.result_file.is_file():
             cause = f"it has no {RESULT}" if path.is_dir() else "there is no such folder"
             raise ZooError(f"{path} is not a finished run: {cause}")
         self.path = path.absolute()
-        self.result = Result.read(path / RESULT)
+        self.result = Result.read(self.result_file)
 
     @cached_property
     def config(self) -> Config:

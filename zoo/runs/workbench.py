@@ -11,11 +11,13 @@ from zoo.config.presets import read_yaml
 from zoo.config.schema import Config
 from zoo.encoding.data import DataModule, create_data
 from zoo.encoding.parts import suited, without_partial_bodies
-from zoo.errors import ZooError, recorded_warnings
+from zoo.encoding.seen import seen_by_weights
+from zoo.errors import ZooError, recorded_warnings, warn
 from zoo.evaluation.evaluator import Trial, fit_trials, tested
+from zoo.evaluation.tally import Tally
 from zoo.files.console import quietly
 from zoo.files.identity import identity
-from zoo.methods.assemble import create_method, create_probe
+from zoo.methods.assemble import create_method
 from zoo.methods.method import Method
 from zoo.motion.walk import Fold
 
@@ -28,6 +30,8 @@ class Setting:
     data: DataModule
     folds: list[Fold]
     warnings: list[str]
+    met: int = 0
+    """How many test people its weights have seen without labels."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Workbench:
         self._unreadable: dict[str, ZooError] = {}
         self._floors: dict[str, pd.DataFrame] = {}
         self._fitted: dict[tuple[str, bool], Fitted] = {}
+        self._inner: dict[str, dict[str, list[Trial]]] = {}
 
     def setting(self, config: Config) -> Setting:
         read, reading_warnings = self._read(config)
@@ -58,7 +63,8 @@ class Workbench:
             config = suited(config, data)
             data.recordings = without_partial_bodies(config, data)
             folds = data.folds()
-        return Setting(config, data, folds, reading_warnings + warnings)
+            met = _people_met(config, folds)
+        return Setting(config, data, folds, reading_warnings + warnings, met)
 
     def fitted(self, setting: Setting, workspace: Path, with_final: bool) -> Fitted:
         key = identity(setting.config.of_fitting), with_final
@@ -68,6 +74,19 @@ class Workbench:
         self._fitted[key] = _fit(setting, workspace, with_final)
         return self._fitted[key]
 
+    def inner_scores(self, setting: Setting, method: Method) -> dict[str, float]:
+        """By fold, the first seed's macro-F1 in a cross-validation of its training walks alone."""
+        config, data = setting.config, setting.data
+        if (key := identity(config.of_fitting)) not in self._inner:
+            inner = {fold.name: data.inner_folds(fold) for fold in setting.folds}
+            trials = iter(fit_trials(method, [(each, config.seed) for own in inner.values() for each in own]))
+            self._inner = {key: {name: [next(trials) for _ in own] for name, own in inner.items()}}
+        tallies = {
+            name: Tally(tested(own, config.decide, data.classes), data.classes, False)
+            for name, own in self._inner[key].items()
+        }
+        return {name: tally.by_seed(tally.confusions())["macro_f1"].item() for name, tally in tallies.items()}
+
     def floor(self, setting: Setting) -> pd.DataFrame:
         """The predictions of gait speed alone, on the same folds."""
         config = setting.config
@@ -76,7 +95,7 @@ class Workbench:
             floor = resolve(read_yaml("floor") | {"body": config.body})
             data = setting.data.sharing_walks(floor)
             with quietly():
-                trials = fit_trials(create_probe(floor, floor, data), [(fold, 0) for fold in setting.folds])
+                trials = fit_trials(create_method(floor, data, Path()), [(fold, 0) for fold in setting.folds])
                 self._floors[key] = tested(trials, floor.decide, data.classes)
         return self._floors[key]
 
@@ -94,6 +113,22 @@ class Workbench:
                 raise
             self._data[key] = data, warnings
         return self._data[key]
+
+
+def _people_met(config: Config, folds: list[Fold]) -> int:
+    seen, tested_walks = seen_by_weights(config), [walk for fold in folds for walk in fold.test]
+    if leaked := seen.labelled.among(tested_walks):
+        raise ZooError(
+            f"these weights were trained on the labels of {len(leaked)} of the "
+            f"{len({walk.person for walk in tested_walks})} people to be scored, "
+            f"so the score would flatter them. "
+            "Score other people; if these are others with the same names, give their cohort another name"
+        )
+    if met := len(seen.unlabelled.among(tested_walks)):
+        warn(
+            f"the weights have seen {met} of the people scored, without labels, so the score is transductive"
+        )
+    return met
 
 
 def _fit(setting: Setting, workspace: Path, with_final: bool) -> Fitted:

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 from zoo.config.schema import Config
 from zoo.errors import ZooError, is_disk_full
@@ -9,7 +10,8 @@ from zoo.files.console import say
 from zoo.runs.execute import execute
 from zoo.runs.folder import AlreadyFinished
 from zoo.runs.workbench import Workbench
-from zoo.studies.plan import Step
+from zoo.studies.plan import Step, cause_of
+from zoo.tracking.live import live
 from zoo.tracking.upload import log_run
 
 
@@ -27,11 +29,12 @@ def run_here(steps: Sequence[Step], bench: Workbench) -> dict[str, str]:
 def run_cell(config: Config, study: Workbench | None) -> str | None:
     """Why it failed, if it did. A full disk would fail every cell, so it ends the study."""
     try:
-        run = execute(config, study)
+        with live(config, Path(str(config.out)).parent.name if study else None):
+            run = execute(config, study)
     except AlreadyFinished as error:  # in a study, another process has done the work
         return None if study else str(error)
     except ZooError as error:
-        return str(error)
+        return cause_of(error)
     except Exception as error:
         if is_disk_full(error):
             raise

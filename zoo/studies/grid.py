@@ -2,29 +2,31 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from zoo.config.compose import resolve
 from zoo.config.grammar import Settings, flatten, gather, is_path, parse_value, split
-from zoo.config.presets import rungs
-from zoo.config.schema import Config
+from zoo.config.presets import overlaid, rows, rungs, with_experiment
+from zoo.config.schema import WEIGHT_KEYWORDS, Config
 from zoo.config.sections import INPUT_ARGUMENTS
 from zoo.errors import ZooError
 from zoo.files.identity import identity
 from zoo.registry import ENCODERS, HEADS, STAGES
 
 # These concern the whole study, so each takes one value.
-STUDY_KEYS = ("out", "overwrite", "plugins", "logger", "launcher")
+STUDY_KEYS = ("out", "overwrite", "plugins", "logger", "launcher", "select")
 # An argument under these goes only to the cells that take it, so `head=mlp,logistic head.C=2` works.
 CHOOSY_SECTIONS = ("encoder", "head", "adapt", "decide", "captions", "pseudo_labels")
+# One value of these is itself a list.
+LISTS = ("data.classes", "data.cohorts", "ensemble.views", "head.strengths", ".factors")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`choices` are its values of the keys that vary. In a ladder, `rung` names its step."""
+    """`choices` are its values of the keys that vary. In a ladder or a table, `rung` names its row."""
 
     config: Config
     choices: Settings
@@ -36,13 +38,13 @@ class Cell:
         return " ".join(map(str, parts)) or f"encoder={self.config.encoder.name}"
 
 
-def cells_of(arguments: Iterable[str]) -> list[Cell]:
+def cells_of(arguments: Iterable[str], keywords: Mapping[str, Any] | None = None) -> list[Cell]:
     """Every combination, each checked. Outside a ladder, those that come to the same thing count once."""
-    shared, axes = _axes(list(arguments))
+    shared, axes = _axes(list(arguments), flatten(keywords or {}))
     wanted = [
-        (step | shared | point, {key: value for key, value in point.items() if len(axes[key]) > 1}, rung)
+        (settings, {key: value for key, value in point.items() if len(axes[key]) > 1}, rung)
         for point in (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
-        for rung, step in rungs(point.get("experiment")).items() or [(None, {})]
+        for rung, settings in _steps(shared | point)
     ]
     cells: dict[str, Cell] = {}
     for settings, (_, choices, rung) in zip(
@@ -57,9 +59,46 @@ def cells_of(arguments: Iterable[str]) -> list[Cell]:
     return list(cells.values())
 
 
-def _axes(arguments: list[str]) -> tuple[Settings, dict[str, list[Any]]]:
+def _steps(given: Settings) -> Iterator[tuple[str | None, Settings]]:
+    """The user's settings change a table's baseline, and each row then changes that."""
+    if not (table := rows(given.get("experiment"))):
+        yield from (
+            (rung, step | given) for rung, step in rungs(given.get("experiment")).items() or [(None, {})]
+        )
+        return
+    encoder = str(with_experiment(given)["encoder"])
+    if given.get("weights", "auto") not in WEIGHT_KEYWORDS:  # a file is the baseline's, and no rival's
+        given = {key: value for key, value in given.items() if key != "weights"} | {
+            f"weights.{encoder}": given["weights"]
+        }
+    for name, changes in table.items():
+        own = {
+            key: value.format(encoder=encoder) if key == "encoder" else value
+            for key, value in changes.items()
+            if key != "paper"
+        }
+        if "pool" in own and "pool" in given:
+            own["pool"] = f"{given['pool']}+{own['pool']}"
+        yield name, overlaid(given, own)
+
+
+def _axes(arguments: list[str], keywords: Settings) -> tuple[Settings, dict[str, list[Any]]]:
     """The study's own settings, and the values of every other key. A path's commas are its own."""
-    shared, axes = [], dict[str, list[Any]]()
+    shared, axes, own = [], dict[str, list[Any]](), dict[str, Any]()
+    for key, value in keywords.items():
+        is_one_list = (
+            key.endswith(LISTS)
+            and isinstance(value, list)
+            and not any(isinstance(each, list | tuple) for each in value)
+        )
+        if key.partition(".")[0] in STUDY_KEYS:
+            own[key] = value
+        elif isinstance(value, str):
+            arguments.append(f"{key}={value}")
+        elif not (values := value if isinstance(value, list | range) and not is_one_list else [value]):
+            raise ZooError(f"{key} has no values")
+        else:
+            axes[key] = [flatten({key: each})[key] for each in values]
     for argument in arguments:
         key, text = split(argument)
         if key.partition(".")[0] in STUDY_KEYS:
@@ -70,7 +109,7 @@ def _axes(arguments: list[str]) -> tuple[Settings, dict[str, list[Any]]]:
         if len(texts) > 1 and "" in texts:
             raise ZooError(f"{argument} has an empty value; write a,b with no spaces")
         axes.setdefault(key, []).extend(parse_value(key, each) for each in texts)
-    return gather(shared), axes
+    return gather(shared, own), axes
 
 
 def _applicable(grid: list[Settings]) -> Iterator[Settings]:

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from zoo.decision.chain import create_stages
 from zoo.encoding.parts import create_head, encodes_each_fold
-from zoo.errors import ZooError
+from zoo.errors import Unsuited, ZooError
 from zoo.files.console import plain_table, say
 from zoo.files.identity import identity
 from zoo.methods.work import run_identity
@@ -17,6 +17,8 @@ from zoo.runs.formats import Damaged
 from zoo.runs.stored import StoredRun
 from zoo.runs.workbench import Setting, Workbench
 from zoo.studies.grid import Cell
+
+UNSUITED = "not on this data: "
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Step:
     @property
     def folder(self) -> Path:
         return Path(str(self.cell.config.out))
+
+
+def cause_of(error: ZooError) -> str:
+    """As text, since it may come back from another machine."""
+    return UNSUITED * isinstance(error, Unsuited) + str(error)
 
 
 def make_plan(cells: Sequence[Cell], study: Path, bench: Workbench) -> list[Step]:
@@ -62,13 +69,13 @@ def _step(cell: Cell, study: Path, bench: Workbench) -> Step:
         work = _work(setting)
         folder, is_damaged = _folder(setting, study)
     except ZooError as error:
-        return Step(cell, refusal=str(error))
+        return Step(cell, refusal=cause_of(error))
     config = cell.config.replace(out=str(folder), overwrite=cell.config.overwrite or is_damaged)
     return Step(replace(cell, config=config), work, is_done=is_finished(folder) and not config.overwrite)
 
 
 def _folder(setting: Setting, study: Path) -> tuple[Path, bool]:
-    """Named by all that shapes the result, so nothing stale passes; and whether its run is damaged."""
+    """Named by all that shapes the result, so nothing stale passes; and whether its run must be redone."""
     config = setting.config
     stem = folder_name(f"{config.encoder.name}-{config.head.name}")[:80]
     name = run_identity(config, setting.data, setting.folds)
@@ -77,6 +84,8 @@ def _folder(setting: Setting, study: Path) -> tuple[Path, bool]:
             (run := StoredRun(folder)).verify()
         except Damaged as error:
             say(f"{error}; its cell is run again.", style="yellow")
+            return folder, True
+        if config.select and not run.result.inner_macro_f1:
             return folder, True
         if not any(source.captions is not None and source.has_changed for source in run.result.sources):
             break
@@ -93,5 +102,6 @@ def _work(setting: Setting) -> str:
         if member.adapt.name == "frozen":
             passes += folds if each_fold else 1
     fits = folds * config.seeds * config.ensemble.seeds * len(config.each_member)
+    fits += config.select * sum(len(setting.data.inner_folds(fold)) for fold in setting.folds)
     encoding = f", {passes} encoder pass{'es' * (passes > 1)} at most" if passes else ""
     return f"{fits} {'trainings' if config.trainings else 'head fits'}{encoding}"

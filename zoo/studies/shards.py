@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from zoo.config.schema import Config, Member
+from zoo.encoding.data import ORIGINAL
+from zoo.encoding.parts import create_head
 from zoo.errors import ZooError
-from zoo.methods.assemble import create_probe
+from zoo.methods.assemble import create_frozen
 from zoo.motion.walk import Walk
 from zoo.runs.workbench import Workbench
 
@@ -27,8 +29,11 @@ def encode_shard(configs: Sequence[Config], shard: int, shards: int, with_final:
             folds = [*setting.folds, setting.data.final_fold()] if with_final else setting.folds
             tested = list(filter(is_own, setting.data.recordings.labelled))
             for member in frozen_members(setting.config):
-                probe = create_probe(member, config, setting.data)
-                for frozen in probe.encode_training([tuple(fold.train) for fold in folds], is_own).values():
-                    frozen.prepare(tested)
-                clips += probe.encoded_clips
+                supply = create_frozen(member, config, setting.data)
+                views = ORIGINAL if create_head(member.head).scaling else setting.data.views
+                for source in supply.encode_training(
+                    [tuple(fold.train) for fold in folds], views, is_own
+                ).values():
+                    source.prepare(tested)
+                clips += supply.encoded_clips
     return clips

@@ -8,6 +8,7 @@ from zoo.files.identity import identity
 from zoo.runs.cautions import abridged, cautions
 from zoo.runs.stored import StoredRun
 from zoo.tracking import figures
+from zoo.tracking.live import QUIET
 
 MOST_DELETED = 20
 
@@ -53,10 +54,7 @@ def _log_seed(run: StoredRun, seed: int, settings: Wandb, group: str) -> None:
         config=config,
         tags=run.result.marks,
         dir=run.path,
-        # The terminal may have shown people's names.
-        settings=wandb.Settings(
-            console="off", silent=True, x_disable_meta=True, x_disable_stats=True, disable_git=True
-        ),
+        settings=wandb.Settings(**QUIET),
     ) as tracked:
         if not tracked.resumed:
             tracked.define_metric("train/*", step_metric="epoch")

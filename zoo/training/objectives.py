@@ -12,6 +12,7 @@ from zoo.encoding.gru import Gru
 from zoo.encoding.network import Network
 
 HIDDEN = 128
+SPAN, HIDDEN_SHARE = 8, 0.4  # of masking: frames, and the share of spans
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,33 @@ class Reconstruction(nn.Module):
     def forward(self, network: Network, step: Step) -> Tensor:
         length = int(step.mask.any(0).nonzero().max()) + 1
         frames = step.x.movedim(network.encoder.input.time_axis, 1).flatten(2)[:, :length]
-        states = self.gru.states(self.time[:length, None], self.start(step.embedding).tanh())
         valid = step.mask[:, :length]
-        return functional.mse_loss(self.frame(states.transpose(0, 1)[valid]), frames[valid])
+        return functional.mse_loss(self.replayed(step.embedding, length)[valid], frames[valid])
+
+    def replayed(self, embedding: Tensor, length: int) -> Tensor:
+        """(B, D) to frames (B, length, channels)."""
+        return self.frame(
+            self.gru.states(self.time[:length, None], self.start(embedding).tanh()).transpose(0, 1)
+        )
+
+
+class Masking(Reconstruction):
+    """The same for spans of frames that the encoder was not shown, in units of each channel's deviation."""
+
+    def forward(self, network: Network, step: Step) -> Tensor:
+        axis, (count, length) = network.encoder.input.time_axis, step.mask.shape
+        spans = torch.rand(count, math.ceil(length / SPAN), device=step.x.device) < HIDDEN_SHARE
+        hidden = spans.repeat_interleave(SPAN, dim=1)[:, :length] & step.mask
+        frames = step.x.movedim(axis, 1)
+        usual = masked_mean(frames, step.mask & ~hidden)[:, None]  # zero would be far from any pose
+        shown = torch.where(hidden.reshape(count, length, *[1] * (frames.ndim - 2)), usual, frames)
+        embedding = network.neck(network.encoder(shown.movedim(1, axis), step.mask))
+        variance, mean = torch.var_mean(frames[step.mask].flatten(1), 0)
+        errors = (
+            self.replayed(embedding, length)[hidden]
+            - (frames[hidden].flatten(1) - mean) / (variance + 1e-4).sqrt()
+        )
+        return errors.square().sum() / max(errors.numel(), 1)
 
 
 class Alignment(nn.Module):

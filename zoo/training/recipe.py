@@ -10,17 +10,16 @@ from torch import nn
 
 from zoo.config.sections import Part, Training
 from zoo.encoder import CAMERAS
-from zoo.encoding.data import MAIN, Batch, DataModule, Examples, Feed
+from zoo.encoding.data import MAIN, SECOND_VIEW, Batch, DataModule, Examples, Feed
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.network import create_network
 from zoo.encoding.zscore import ZScore
-from zoo.errors import ZooError
+from zoo.errors import Unsuited, ZooError
 from zoo.motion.people import numbered
 from zoo.motion.walk import Walk
 from zoo.training import objectives
 from zoo.training.learner import Learner, Schedule
 
-SECOND_VIEW = "mirror crop:0.7"
 LIFTABLE = ("side_view", "side_motion", *CAMERAS)
 
 
@@ -36,6 +35,7 @@ class Recipe:
             "reversal": adapt.reversal,
             "lifting": adapt.lifting,
             "contrast": adapt.contrast,
+            "masking": adapt.masking,
         }
         self.weights = {name: weight for name, weight in weights.items() if weight}
         if not self.weights:
@@ -51,7 +51,7 @@ class Recipe:
         }
         for way_out, walks in needs.items():
             if len({walk.cohort for walk in walks}) == 1:
-                raise ZooError(
+                raise Unsuited(
                     f"adapt.{way_out.partition('=')[0]} needs two or more training cohorts, but a fold has "
                     f"only {walks[0].cohort}; choose another protocol=, or set adapt.{way_out}"
                 )
@@ -75,11 +75,11 @@ class Recipe:
             self.encoder, adapt, self._width(examples.sample()), self.head, len(self.data.classes), True
         )
         width, clip = network.neck.width, examples.sample()
+        channels = clip.x.numel() // clip.mask.numel()
         makers: dict[str, Callable[[], nn.Module]] = {
             "classification": objectives.Classification,
-            "reconstruction": lambda: objectives.Reconstruction(
-                width, examples.longest, clip.x.numel() // clip.mask.numel()
-            ),
+            "reconstruction": lambda: objectives.Reconstruction(width, examples.longest, channels),
+            "masking": lambda: objectives.Masking(width, examples.longest, channels),
             "alignment": lambda: objectives.Alignment(
                 width, torch.from_numpy(text), torch.from_numpy(numbered(captions)), adapt.temperature
             ),
@@ -122,10 +122,10 @@ class Recipe:
             raise ZooError(f"{name} has no parameters for adapt={self.adapt.name} to train")
         if self.adapt.lifting:
             if not module.has_tokens or module.input.representation not in LIFTABLE:
-                raise ZooError(
+                raise Unsuited(
                     f"lifting needs an encoder of 2D joints with per-joint tokens, and {name} is not one"
                 )
             if flat := [walk for walk in self.data.recordings.walks if not walk.is_3d]:
-                raise ZooError(
+                raise Unsuited(
                     f"lifting learns from 3D walks, but {'/'.join(flat[0].key)} holds 2D keypoints"
                 )

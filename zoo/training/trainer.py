@@ -3,11 +3,13 @@
 import inspect
 import io
 import logging
+import multiprocessing
 import signal
+import threading
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -27,6 +29,7 @@ from zoo.errors import ZooError, require
 from zoo.files.console import say
 from zoo.files.storage import atomic
 from zoo.training.learner import Learner
+from zoo.training.watching import listener
 
 DEFAULTS = {
     "devices": 1,
@@ -52,11 +55,22 @@ def train(
     advance: Callable[[float], None],
 ) -> None:
     """Go on from `checkpoint`, which is written after each epoch. `advance` is given epochs."""
-    progress = _Progress(advance)
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    with _hushed(), _determinism_restored(), torch.random.fork_rng(devices=[]):
-        settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options.model_dump()}
-        trainer = _trainer(settings, plugins, [progress, _EachEpoch(checkpoint)])
+    heard, watcher, on_interrupt = [], listener.get(), signal.getsignal(signal.SIGINT)
+    settings = {"max_epochs": learner.schedule.epochs, **DEFAULTS, **options.model_dump()}
+
+    def hear(news: tuple[int, dict[str, float]]) -> None:
+        heard.append(news)
+        advance(1)
+        if watcher:
+            watcher(*news)
+
+    with (
+        _hushed(),
+        _determinism_restored(),
+        torch.random.fork_rng(devices=[]),
+        _relayed(hear) if _spawns(settings) else nullcontext(hear) as tell,
+    ):
+        trainer = _trainer(settings, plugins, [_EachEpoch(checkpoint), _EachEpochsLosses(tell)])
         try:
             trainer.fit(learner, datamodule=cast(Any, examples), ckpt_path=_usable(checkpoint))
         except SystemExit:  # Lightning's answer to Ctrl-C and SIGTERM; it would pass for success
@@ -69,7 +83,7 @@ def train(
                 "a layer cannot train the same way twice on this device "
                 f"({str(error).partition(',')[0]}); set trainer.deterministic=warn to go on"
             ) from error
-    advance(max(0, learner.schedule.epochs - progress.epochs))
+    advance(max(0, learner.schedule.epochs - len(heard)))
     learner.eval().zero_grad()
 
 
@@ -84,12 +98,16 @@ def _usable(checkpoint: Path) -> Path | None:
     return None
 
 
+def _spawns(options: dict[str, Any]) -> bool:
+    strategy = str(options.get("strategy", "auto"))
+    return strategy.startswith("ddp") or (strategy == "auto" and options["devices"] != 1)
+
+
 def _trainer(options: dict[str, Any], plugins: Sequence[str], callbacks: list[Callback]) -> Trainer:
     options["accelerator"] = choose_device(options["accelerator"]).type
     if options["accelerator"] == "cuda":  # where sums otherwise come in another order each time
         options.setdefault("deterministic", True)
-    strategy = str(options.get("strategy", "auto"))
-    if strategy.startswith("ddp") or (strategy == "auto" and options["devices"] != 1):
+    if _spawns(options):
         options["strategy"] = _SpawnedDDP(plugins)
     try:
         return Trainer(
@@ -126,16 +144,33 @@ class _EachEpoch(Checkpoint):
         trainer.save_checkpoint(self.path)
 
 
-class _Progress(Callback):
-    def __init__(self, advance: Callable[[float], None]) -> None:
-        self.advance, self.epochs = advance, 0
+class _EachEpochsLosses(Checkpoint):
+    """Lightning calls a Checkpoint after the module has summed the epoch up."""
+
+    def __init__(self, tell: Callable[[tuple[int, dict[str, float]]], object]) -> None:
+        self.tell = tell
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.epochs += 1
-        self.advance(1)
+        if trainer.is_global_zero:
+            curves = cast(Learner, pl_module).curves
+            self.tell((trainer.current_epoch + 1, {name: curve[-1] for name, curve in curves.items()}))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Callback, ()  # the bar stays in this process
+
+@contextmanager
+def _relayed(hear: Callable[[tuple[int, dict[str, float]]], None]) -> Iterator[Callable[[Any], None]]:
+    """What a spawned process tells is heard in this one, which has the progress bar and W&B."""
+    queue = multiprocessing.get_context("spawn").SimpleQueue()
+
+    def listen() -> None:
+        for news in iter(queue.get, None):
+            hear(news)
+
+    (thread := threading.Thread(target=listen, daemon=True)).start()
+    try:
+        yield queue.put
+    finally:
+        queue.put(None)
+        thread.join()
 
 
 class _SpawnedDDP(DDPStrategy):

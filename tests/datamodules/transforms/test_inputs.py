@@ -15,7 +15,7 @@ from zoo.datamodules.transforms.humanml3d import humanml3d_features
 from zoo.encoder import FRAME_SHAPES, Input
 from zoo.encoding.data import create_data
 from zoo.errors import ZooError, ZooWarning
-from zoo.methods.assemble import create_probe
+from zoo.methods.assemble import create_frozen
 from zoo.motion.skeletons import SKELETONS
 from zoo.motion.walk import Walk
 
@@ -39,7 +39,7 @@ def test_humanml3d_equals_the_golden(dialect):
     np.testing.assert_allclose(features, golden[f"features_{dialect}"], rtol=0, atol=1e-4)
 
 
-@pytest.mark.parametrize("representation", sorted(FRAME_SHAPES.keys() - {"measures"}))
+@pytest.mark.parametrize("representation", sorted(FRAME_SHAPES.keys() - {"measures", "stride_curves"}))
 def test_every_representation_has_its_shape_and_ignores_where_the_walk_was(representation):
     walk, wanted = simulated(), Input(representation, frames=50)
     joints = BODY.joints(walk.pose, walk.trans, "smpl24")
@@ -114,7 +114,7 @@ def test_a_fit_standardises_each_fold_by_its_own_training_walks():
     config = resolve({"encoder": "potr", "head": "logistic", "data.walks": 20, "data.max_clips": 1})
     data = create_data(config)
     data.setup()
-    probe, folds = create_probe(config, config, data), [tuple(fold.train) for fold in data.folds()]
+    probe, folds = create_frozen(config, config, data), [tuple(fold.train) for fold in data.folds()]
     for train, features in probe.encode_training(folds, is_wanted=lambda _: False).items():
         clips = [data.clips(walk, probe.encoder.module.input)[0] for walk in train]
         frames = np.concatenate([x[mask] for x, mask in clips])

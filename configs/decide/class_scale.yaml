@@ -1,0 +1,1 @@
+factors: [1, 1, 1, 1] # one for each class

@@ -1,0 +1,1 @@
+head: logistic # as for every floor

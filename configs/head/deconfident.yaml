@@ -1,0 +1,6 @@
+defaults:
+  - _descent
+  - _self_
+
+smoothing: 0.1
+entropy: 0.0

@@ -1,0 +1,3 @@
+C: 1.0
+components: 8
+iterations: 30

@@ -1,0 +1,155 @@
+"""`zoo pretrain`, and a run's folder as weights."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import zoo
+from tests.tiny import write_manifest
+from zoo.cli.main import main
+from zoo.datamodules.sources.demo import read_demo
+from zoo.errors import ZooError
+from zoo.training.learner import Learner
+
+pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+STORED = Path(__file__).parents[1] / "stored" / "1"
+FOLDS = "protocol=kfold", "protocol.k=2"
+PRETRAIN = [
+    "pretrain",
+    "encoder=bigru",
+    "encoder.hidden=8",
+    "encoder.frames=50",
+    "adapt.epochs=4",
+    "adapt.lr=0.01",
+    "adapt.batch_size=8",
+]
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    return write_manifest(tmp_path_factory.mktemp("people"))
+
+
+def on(manifest):
+    return "data=manifest", f"data.path={manifest}"
+
+
+@pytest.fixture(scope="module")
+def pretrained(tmp_path_factory, manifest):
+    assert main([*PRETRAIN, *on(manifest), f"out={(folder := tmp_path_factory.mktemp('pretrained'))}"]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory, manifest):
+    settings = "encoder=tiny", "adapt=lora", "adapt.epochs=2", "adapt.lr=0.05", "head=linear_ce"
+    return zoo.fit(*on(manifest), *settings, *FOLDS, out=tmp_path_factory.mktemp("tuned"))
+
+
+def edited(manifest, name, change):
+    change(pd.read_csv(manifest)).to_csv(manifest.with_name(name), index=False)
+    return on(manifest.with_name(name))
+
+
+def test_both_objectives_fall_and_no_name_is_kept(pretrained, manifest):
+    curves = json.loads((pretrained / "pretraining.json").read_text())["curves"]
+    assert all(curves[name][-1] < curves[name][0] for name in ("masking", "contrast"))
+    card = (pretrained / "model" / "model.json").read_text()
+    assert not any(name in card for name in pd.read_csv(manifest).subject)
+
+
+def test_labels_play_no_part_and_an_interruption_changes_nothing(pretrained, manifest, tmp_path, monkeypatch):
+    command = [
+        *PRETRAIN,
+        *edited(manifest, "other.csv", lambda table: table.assign(label=9)),
+        f"out={tmp_path}",
+    ]
+    epochs, start = [], Learner.on_train_epoch_start
+
+    def stopping_once(self):
+        epochs.append(self.current_epoch)
+        if epochs == [0, 1, 2]:
+            raise KeyboardInterrupt
+        start(self)
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", stopping_once)
+    assert (main(command), main(command), main(command), epochs) == (130, 0, 2, [0, 1, 2, 2, 3])
+    assert len({(each / "model" / "model.safetensors").read_bytes() for each in (pretrained, tmp_path)}) == 1
+
+
+def test_people_seen_without_labels_make_a_score_transductive(pretrained, manifest, tmp_path):
+    own = zoo.fit(*on(manifest), *FOLDS, weights=pretrained, head="logistic", out=tmp_path / "own")
+    other = zoo.fit("data.walks=30", *FOLDS, weights=pretrained, head="logistic", out=tmp_path / "other")
+    assert (own.result["scope"], own.result["marks"]) == ("transductive", ["transductive weights"])
+    assert other.result["scope"] == "per walk" and other.config["adapt"] == {"name": "frozen"}
+    assert other.predict(manifest).prediction.notna().all()
+
+
+def test_adapters_come_back_merged(tuned):
+    walk, (source,) = read_demo(20).walks[0], tuned._model.grader.model.sources
+    clips = [*map(torch.from_numpy, source.data.clips(walk, source.feed)[0])]
+    found, start = (
+        zoo.create_encoder("tiny", weights)(*clips).mean(0).detach() for weights in (tuned, "auto")
+    )
+    np.testing.assert_allclose(found, source.of([walk])[0], atol=1e-5)
+    assert not np.allclose(found, start, atol=1e-3)
+
+
+@pytest.mark.parametrize("command", ["fit", "compare"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table,
+        lambda table: table.assign(subject="x" + table.subject, cohort="new"),
+        lambda table: table.assign(start=3),
+    ],
+    ids=["same", "renamed", "other walks"],
+)
+def test_people_whose_labels_were_seen_are_not_scored(tuned, manifest, change, command, tmp_path, capsys):
+    assert (
+        main([command, *edited(manifest, "again.csv", change), f"weights={tuned.path}", f"out={tmp_path}"])
+        == 2
+    )
+    count = pd.read_csv(manifest).subject.nunique()
+    assert f"labels of {count} of the {count} people" in capsys.readouterr().err
+
+
+def test_weights_remember_what_their_own_start_had_seen(tuned, manifest, tmp_path):
+    assert (
+        main(
+            [
+                "pretrain",
+                f"weights={tuned.path}",
+                "data.walks=20",
+                "adapt.epochs=1",
+                f"out={tmp_path / 'next'}",
+            ]
+        )
+        == 0
+    )
+    with pytest.raises(ZooError, match="trained on the labels"):
+        zoo.fit(*on(manifest), weights=tmp_path / "next", out=tmp_path / "run")
+
+
+def test_a_run_of_format_1_serves_too_and_remembers(tmp_path):
+    config = zoo.load(STORED / "lora").config
+    demo = {f"data.{key}": config["data"][key] for key in ("walks", "seed", "seconds")}
+    with pytest.raises(ZooError, match="trained on the labels"):
+        zoo.fit(weights=STORED / "lora", **demo, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"weights": STORED / "probe"}, "trained no encoder"),
+        ({"weights": STORED}, "holds no model"),
+        ({"weights": STORED / "trained", "encoder": "spd"}, "not of spd"),
+    ],
+)
+def test_a_folder_that_cannot_serve_is_explained(settings, message):
+    with pytest.raises(ZooError, match=message):
+        zoo.fit(**settings)

@@ -1,0 +1,41 @@
+"""zoo pretrain [key=value ...]
+
+Train an encoder without labels, by masked reconstruction and by contrast. Its folder serves as `weights=`.
+The keys are those of `zoo fit`. After an interruption the same command goes on from the last epoch.
+
+  data=manifest data.path=FOLDER     any recordings; with data=demo data.extra=FOLDER, simulated walks too
+  encoder=bigru weights=auto         it starts from released weights, if there are any; or weights=random
+  adapt.masking=1 adapt.contrast=1   each objective's weight; 0 turns it off
+  adapt.epochs=20 logger=wandb
+
+Example:
+  zoo pretrain data=manifest data.path=mocap/ encoder=gaitgraph weights=random out=runs/pretrained
+  zoo fit data=manifest data.path=walks.csv weights=runs/pretrained
+"""
+
+from zoo.config.compose import resolve
+from zoo.config.grammar import gather
+from zoo.files.console import results
+
+DEFAULTS = {"adapt": "self_supervised"}
+
+
+def run(arguments: list[str]) -> None:
+    given = gather(arguments)
+    config = resolve(
+        DEFAULTS | ({} if given.keys() & {"encoder", "weights"} else {"encoder": "bigru"}) | given
+    )
+    config = config.replace(out=config.out or f"runs/pretrained-{config.encoder.name.replace('/', '_')}")
+    from zoo.runs.pretraining import pretrain
+    from zoo.tracking.live import live
+
+    with live(config):
+        folder, record = pretrain(config)
+    lines = [
+        f"Trained on {record.n_walks} walks of {record.n_people} people; {len(record.skipped)} were skipped."
+    ]
+    lines += [
+        f"  {name}: {curve[0]:.3f} in the first epoch, {curve[-1]:.3f} in the last"
+        for name, curve in record.curves.items()
+    ]
+    results.print("\n".join([*lines, f"Use it with weights={folder}"]), soft_wrap=True)

@@ -1,0 +1,54 @@
+"""Stages that keep, or take away, some directions of the features. They learn them from training walks."""
+
+import numpy as np
+
+from zoo.errors import warn, within
+from zoo.registry import register_stage
+from zoo.stage import Evidence, Stage
+
+
+@register_stage
+class PcaDenoise(Stage):
+    """Keep the leading components."""
+
+    scope = "per walk"
+
+    def __init__(self, components: int) -> None:
+        self.components = within("decide.pca_denoise.components", components, 1)
+
+    def fit(self, training: Evidence, labels: np.ndarray, posteriors: np.ndarray) -> dict[str, np.ndarray]:
+        mean = training.features.mean(0)
+        return {"mean": mean, "axes": np.linalg.svd(training.features - mean, False)[2][: self.components]}
+
+    def features(self, walks: Evidence) -> np.ndarray:
+        mean, axes = self.learned["mean"], self.learned["axes"]
+        return mean + (walks.features - mean) @ axes.T @ axes
+
+
+@register_stage
+class Nullspace(Stage):
+    """Project out, again and again, what a linear classifier of cohorts reads (Ravfogel et al., 2020)."""
+
+    scope = "per walk"
+
+    def __init__(self, iterations: int) -> None:
+        self.iterations = within("decide.nullspace.iterations", iterations, 1)
+
+    def fit(self, training: Evidence, labels: np.ndarray, posteriors: np.ndarray) -> dict[str, np.ndarray]:
+        from scipy.linalg import orth
+        from sklearn.linear_model import RidgeClassifier
+
+        width, count = training.features.shape[1], len(set(training.cohorts))
+        if count < 2:
+            warn("no nullspace projection: it needs two or more training cohorts")
+        axes = np.empty((0, width))
+        for _ in range(min(self.iterations, (width - 1) // (count - 1)) if count > 1 else 0):
+            rest = training.features - training.features @ axes.T @ axes
+            found = (
+                RidgeClassifier(class_weight="balanced").fit(rest, training.cohorts).coef_.reshape(-1, width)
+            )
+            axes = orth(np.concatenate([axes, found]).T, 1e-8).T
+        return {"axes": axes}
+
+    def features(self, walks: Evidence) -> np.ndarray:
+        return walks.features - walks.features @ self.learned["axes"].T @ self.learned["axes"]

@@ -1,0 +1,111 @@
+"""Adapting an encoder's norms to the test walks."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from zoo.decision.encoder_stage import EncoderStage, Fed
+from zoo.errors import Unsuited, within
+from zoo.registry import register_stage
+
+MOST_WALKS = 256  # for a norm's statistics
+
+
+@register_stage
+class BatchNorm(EncoderStage):
+    """Give each batch norm the test walks' statistics (Li et al., 2017).
+
+    A frozen encoder's are those of its pretraining, and its head has learned the training walks under them.
+    So they move by as much as the test walks' differ from the training walks', which is the same thing for an
+    encoder that was trained here. As each norm changes what the next one sees, that is repeated.
+    """
+
+    def __init__(self, rounds: int) -> None:
+        self.rounds = within("decide.batch_norm.rounds", rounds, 1)
+
+    def learn(self, training: Sequence[Fed]) -> dict[str, np.ndarray]:
+        if not any(map(_batch_norms, training)):
+            raise Unsuited("decide=batch_norm needs an encoder with batch norms")
+        return {
+            f"{place}.{name}": moments.numpy()
+            for place, fed in enumerate(training)
+            for name, moments in _moments(fed).items()
+        }
+
+    @torch.no_grad()
+    def adapt(self, test: Sequence[Fed], grade: Callable[[Sequence[Tensor]], Tensor]) -> None:
+        for place, fed in enumerate(test):
+            norms = _batch_norms(fed)
+            stored = {name: torch.stack([*norm.buffers()][:2]).cpu().double() for name, norm in norms.items()}
+            for _round in range(self.rounds):
+                for name, (mean, variance) in _moments(fed).items():
+                    known_mean, known_variance = torch.from_numpy(self.learned[f"{place}.{name}"])
+                    ratio = (variance + norms[name].eps) / (known_variance + norms[name].eps)
+                    running_mean, running_variance, *_ = norms[name].buffers()
+                    running_mean.copy_(mean - (known_mean - stored[name][0]) * ratio.sqrt())
+                    running_variance.copy_((stored[name][1] + norms[name].eps) * ratio - norms[name].eps)
+
+
+@register_stage
+class Tent(EncoderStage):
+    """Lower the entropy of the test walks' grades, by the norms' parameters alone (Wang et al., 2021)."""
+
+    def __init__(self, lr: float, epochs: int, batch_size: int) -> None:
+        self.lr, self.epochs = within("decide.tent.lr", lr, 0), within("decide.tent.epochs", epochs, 1)
+        self.batch_size = within("decide.tent.batch_size", batch_size, 1)
+
+    @torch.enable_grad()
+    def adapt(self, test: Sequence[Fed], grade: Callable[[Sequence[Tensor]], Tensor]) -> None:
+        layers = (layer for fed in test for layer in fed.encoder.requires_grad_(False).modules())
+        norms = [
+            layer.requires_grad_()
+            for layer in layers
+            if isinstance(layer, _BatchNorm | nn.LayerNorm | nn.GroupNorm)
+        ]
+        if not (gains := [each for norm in norms for each in norm.parameters()]):
+            raise Unsuited("decide=tent needs an encoder with norms")
+        optimiser, order = torch.optim.Adam(gains, self.lr), torch.Generator().manual_seed(0)
+        with ExitStack() as stack:
+            for fed in test:
+                stack.enter_context(fed.running())
+            for _ in range(self.epochs):
+                for batch in torch.randperm(len(test[0].walks), generator=order).split(self.batch_size):
+                    optimiser.zero_grad()
+                    for walk in batch.tolist():
+                        found = grade([fed.encoded(walk) for fed in test]).clamp_min(1e-12)
+                        if not found.requires_grad:
+                            raise Unsuited("decide=tent needs a head with gradients, such as head=logistic")
+                        torch.autograd.backward(-(found * found.log()).sum() / len(batch), inputs=gains)
+                    optimiser.step()
+
+
+def _batch_norms(fed: Fed) -> dict[str, _BatchNorm]:
+    layers = fed.encoder.named_modules()
+    return {name: each for name, each in layers if isinstance(each, _BatchNorm) and each.track_running_stats}
+
+
+@torch.no_grad()
+def _moments(fed: Fed) -> dict[str, Tensor]:
+    """The mean and variance (2, C) of what each batch norm is given."""
+    sums: dict[str, Tensor] = {}
+
+    def count(name: str, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        values = inputs[0].transpose(0, 1).flatten(1)
+        variance, mean = (each.double().cpu() for each in torch.var_mean(values, 1, correction=0))
+        sums[name] = sums.get(name, 0) + values.shape[1] * torch.stack([mean**0, mean, variance + mean**2])
+
+    with ExitStack() as stack:
+        stack.enter_context(fed.running())
+        for name, norm in (norms := _batch_norms(fed)).items():
+            stack.enter_context(norm.register_forward_pre_hook(partial(count, name)))
+        for walk in range(0, len(fed.walks) * bool(norms), 1 + len(fed.walks) // MOST_WALKS):
+            fed.encoded(walk)
+    return {
+        name: torch.stack([total / n, (squares / n - (total / n) ** 2).clamp_min(0)])
+        for name, (n, total, squares) in sums.items()
+    }

@@ -1,0 +1,90 @@
+"""Text, tables and references as LaTeX."""
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import yaml
+
+from zoo.errors import printable
+from zoo.report.board_tables import care, footnotes
+from zoo.report.leaderboard import Board
+from zoo.report.scores import figure
+
+_SPECIAL = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+}
+# pdfLaTeX stops at a letter that its fonts lack, so the rest are spelt out as code points.
+_UNSET = re.compile(
+    r"[^ -~\u00c0-\u00cf\u00d1-\u00dd\u00df-\u00ef\u00f1-\u00fd"
+    r"\u0106\u0107\u010c\u010d\u0141\u0142\u0160\u0161\u017d\u017e–†‡§¶°]"
+)
+
+
+def escaped(text: str) -> str:
+    settable = _UNSET.sub(lambda found: f"(U+{ord(found[0]):04X})", printable(" ".join(text.split())))
+    return settable.translate(str.maketrans(_SPECIAL))
+
+
+def table(board: Board, number: int) -> Iterator[str]:
+    signs, warned = footnotes(board), sum(map(len, board.cautions.values()))
+    remarks = [
+        f"{board.title}. Brackets are 95 % intervals from resampling people. "
+        f"Differences from the best are paired,",
+        "and corrected for their number.",
+        care(board),
+        f"The runs gave {warned} warnings; see the report." * bool(warned),
+    ]
+    yield from (r"\begin{table}", r"\centering\small", rf"\caption{{{escaped(' '.join(remarks))}}}")
+    yield from (
+        rf"\label{{tab:gait-{number}}}",
+        r"\begin{tabular}{p{0.25\linewidth}p{0.13\linewidth}lll}",
+        r"\toprule",
+    )
+    yield from (r"Method & Sees & Macro-F1 & From the best & QWK \\", r"\midrule")
+    for entry in board.entries:
+        name = escaped(entry.name + "".join(signs[mark] for mark in board.own_marks(entry)))
+        score, interval = escaped(figure(entry.scores.macro_f1, entry.interval)), entry.difference_interval
+        difference = f"${entry.difference:+.3f}$" + (
+            " $[{:+.2f}, {:+.2f}]$".format(*interval) if interval else ""
+        )
+        cells = (
+            rf"\raggedright {name}" if entry.run else rf"\textit{{{name}}}",
+            escaped(entry.sees),
+            rf"\textbf{{{score}}}" if entry.is_leader else score,
+            "" if entry.is_leader else difference,
+            figure(entry.scores.qwk).replace("-", "$-$"),
+        )
+        yield " & ".join(cells) + r" \\"
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
+
+
+@cache
+def _references() -> dict[str, dict[str, Any]]:
+    return yaml.safe_load((resources.files(__package__) / "references.yaml").read_text(encoding="utf-8"))
+
+
+def keys_for(*settings: str) -> list[str]:
+    """Of the references for settings such as `head=dfr`."""
+    return [
+        key
+        for key, entry in _references().items()
+        if any(fnmatchcase(own, each) for each in entry["for"] for own in settings)
+    ]
+
+
+def bibtex(keys: Iterable[str]) -> Iterator[str]:
+    for key in keys:
+        fields = {name: value for name, value in _references()[key].items() if name != "for"}
+        kind = "article" if "journal" in fields else "inproceedings" if "booktitle" in fields else "misc"
+        fields |= {"title": f"{{{fields['title']}}}"} | (
+            {"note": f"arXiv:{fields['eprint']}"} if "eprint" in fields else {}
+        )
+        yield "\n".join(
+            [f"@{kind}{{{key},", *(f"  {name} = {{{value}}}," for name, value in fields.items()), "}"]
+        )

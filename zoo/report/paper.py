@@ -1,0 +1,69 @@
+"""What a manuscript takes from a report: tables, figures, a methods paragraph and references."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from zoo.files.storage import atomic, spare_users_file, write_text
+from zoo.report import latex
+from zoo.report.leaderboard import Board
+from zoo.report.methods_text import methods_of
+
+PAPER = "report_paper"
+SIGNATURE = "% Made by gait-zoo, and made again with every report: edit a copy."
+MAIN, TABLE, METHODS, REFERENCES = "main.tex", "table.tex", "methods.tex", "references.bib"
+_PREAMBLE = (
+    r"\documentclass{article}",
+    r"\usepackage[margin=2cm]{geometry}",
+    r"\usepackage{booktabs,graphicx}",
+)
+
+
+def spare_paper(folder: Path) -> None:
+    for name in (MAIN, TABLE, METHODS, REFERENCES):
+        spare_users_file(folder / name, SIGNATURE)
+
+
+def write_paper(boards: Sequence[Board], folder: Path) -> None:
+    """`main.tex` shows all the parts, and compiles as it is."""
+    paragraphs, cited = [], dict[str, None]()
+    for board in boards:
+        sentences = list(methods_of(board))
+        cited |= dict.fromkeys(key for _, keys in sentences for key in keys)
+        paragraphs += [
+            latex.escaped(text) + rf"~\cite{{{','.join(keys)}}}" * bool(keys) + "."
+            for text, keys in sentences
+        ] + [""]
+    pictures = [
+        rf"\begin{{center}}\includegraphics{{{name}}}\end{{center}}"
+        for name in _write_figures(boards, folder)
+    ]
+    bibliography = [r"\bibliographystyle{plain}", r"\bibliography{references}"] * bool(cited)
+    body = [r"\section*{Methods}", r"\input{methods}", r"\input{table}", *pictures, *bibliography]
+    files = {
+        TABLE: [line for number, board in enumerate(boards, 1) for line in latex.table(board, number)],
+        METHODS: paragraphs,
+        REFERENCES: ["% Check each entry against its source, and add your own data's.", *latex.bibtex(cited)],
+        MAIN: [*_PREAMBLE, r"\begin{document}", *body, r"\end{document}"],
+    }
+    for name, lines in files.items():
+        write_text(folder / name, "\n".join([SIGNATURE, *lines]) + "\n")
+
+
+def _write_figures(boards: Sequence[Board], folder: Path) -> list[str]:
+    import matplotlib
+
+    from zoo.report.plots import STYLE, figures_of
+
+    names = []
+    with (
+        matplotlib.rc_context(STYLE),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):  # rare glyphs
+        for number, board in enumerate(boards, 1):
+            for name, figure in figures_of(board):
+                names.append(f"{name}-{number}")
+                for suffix in (".pdf", ".svg"):
+                    with atomic(folder / (names[-1] + suffix)) as partial:
+                        figure.savefig(partial)
+    return names

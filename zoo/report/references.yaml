@@ -1,0 +1,39 @@
+# What a manuscript should cite. `for` lists the settings that call for it, as in head=dfr; * is any ending.
+shen2026: {author: "Shen, Junlong", year: 2026, eprint: "2608.20587", title: "Aggregate, Don't Adapt: Subject-Level Posterior Aggregation and Transductive Calibration for Cross-Site Parkinsonian Gait Severity", for: [head=linear_focal, head=published, augment=mocha_first, decide=subject_*, decide=centre, decide=operating_point]}
+mocha_third2026: {key: MoCha, year: 2026, eprint: "2609.10187", title: "3rd Place Solution to Human Motion Challenges in Real-World and Clinical Settings (MoCha) @ECCV2026: Language-Aligned Motion Representations for Domain-Generalizable UPDRS-Gait Severity Estimation", for: [encoder=bigru*, encoder=simple_recon]}
+adeli2025: {author: "Adeli, Vida and others", year: 2025, booktitle: NeurIPS, eprint: "2510.04312", title: "CARE-PD: A Multi-Site Anonymized Clinical Dataset for Parkinson's Disease Gait Assessment", for: [data=carepd]}
+loper2015: {author: "Loper, Matthew and others", year: 2015, journal: ACM Transactions on Graphics, title: "SMPL: A Skinned Multi-Person Linear Model", for: [data=carepd, body=smpl]}
+bazarevsky2020: {author: "Bazarevsky, Valentin and others", year: 2020, eprint: "2006.10204", title: "BlazePose: On-device Real-time Body Pose Tracking", for: [estimator=BlazePose]}
+mehraban2024: {author: "Mehraban, Soroush and Adeli, Vida and Taati, Babak", year: 2024, booktitle: WACV, title: "MotionAGFormer: Enhancing 3D Human Pose Estimation with a Transformer-GCNFormer Network", for: [encoder=motionagformer*]}
+zhang2022: {author: "Zhang, Jinlu and others", year: 2022, booktitle: CVPR, title: "MixSTE: Seq2seq Mixed Spatio-Temporal Encoder for 3D Human Pose Estimation in Video", for: [encoder=mixste]}
+zhu2023: {author: "Zhu, Wentao and others", year: 2023, booktitle: ICCV, title: "MotionBERT: A Unified Perspective on Learning Human Motion Representations", for: [encoder=motionbert*]}
+zhao2023: {author: "Zhao, Qitao and others", year: 2023, booktitle: CVPR, title: "PoseFormerV2: Exploring Frequency Domain for Efficient and Robust 3D Human Pose Estimation", for: [encoder=poseformerv2]}
+guo2024: {author: "Guo, Chuan and others", year: 2024, booktitle: CVPR, title: "MoMask: Generative Masked Modeling of 3D Human Motions", for: [encoder=momask]}
+tevet2022: {author: "Tevet, Guy and others", year: 2022, booktitle: ECCV, title: "MotionCLIP: Exposing Human Motion Generation to CLIP Space", for: [encoder=motionclip]}
+martinez2021: {author: "Martínez-González, Angel and others", year: 2021, booktitle: ICCV Workshops, title: "Pose Transformers (POTR): Human Motion Prediction with Non-Autoregressive Transformers", for: [encoder=potr]}
+petrovich2023: {author: "Petrovich, Mathis and others", year: 2023, booktitle: ICCV, title: "TMR: Text-to-Motion Retrieval Using Contrastive 3D Human Motion Synthesis", for: [encoder=tmr]}
+stars2024: {author: "Mehraban, Soroush and others", year: 2024, eprint: "2407.10935", title: "STARS: Self-supervised Tuning for 3D Action Recognition in Skeleton Sequences", for: [encoder=stars]}
+teepe2021: {author: "Teepe, Torben and others", year: 2021, booktitle: ICIP, title: "GaitGraph: Graph Convolutional Network for Skeleton-Based Gait Recognition", for: [encoder=gaitgraph]}
+ansari2024: {author: "Ansari, Abdul Fatir and others", year: 2024, journal: Transactions on Machine Learning Research, title: "Chronos: Learning the Language of Time Series", for: [encoder=chronos*]}
+wightman2019: {author: "Wightman, Ross", year: 2019, title: PyTorch Image Models, for: [encoder=timm/*]}
+hof1996: {author: "Hof, At L.", year: 1996, journal: Gait and Posture, title: Scaling Gait Data to Body Size, for: [encoder=gait_ratios]}
+lin2017: {author: "Lin, Tsung-Yi and others", year: 2017, booktitle: ICCV, title: Focal Loss for Dense Object Detection, for: [head=linear_focal]}
+cao2020: {author: "Cao, Wenzhi and others", year: 2020, journal: Pattern Recognition Letters, title: Rank Consistent Ordinal Regression for Neural Networks with Application to Age Estimation, for: [head=ordinal]}
+sagawa2020: {author: "Sagawa, Shiori and others", year: 2020, booktitle: ICLR, title: "Distributionally Robust Neural Networks for Group Shifts: On the Importance of Regularization for Worst-Case Generalization", for: [head=group_dro]}
+krueger2021: {author: "Krueger, David and others", year: 2021, booktitle: ICML, title: Out-of-Distribution Generalization via Risk Extrapolation (REx), for: [head=vrex]}
+arjovsky2019: {author: "Arjovsky, Martin and others", year: 2019, eprint: "1907.02893", title: Invariant Risk Minimization, for: [head=irm]}
+kirichenko2023: {author: "Kirichenko, Polina and others", year: 2023, booktitle: ICLR, title: Last Layer Re-Training is Sufficient for Robustness to Spurious Correlations, for: [head=dfr]}
+sohn2020: {author: "Sohn, Kihyuk and others", year: 2020, booktitle: NeurIPS, title: "FixMatch: Simplifying Semi-Supervised Learning with Consistency and Confidence", for: [head=fixmatch]}
+breiman2001: {author: "Breiman, Leo", year: 2001, journal: Machine Learning, title: Random Forests, for: [head=random_forest]}
+williams2001: {author: "Williams, Christopher and Seeger, Matthias", year: 2001, booktitle: NeurIPS, title: Using the Nyström Method to Speed Up Kernel Machines, for: [head=nystroem]}
+goldberger2005: {author: "Goldberger, Jacob and others", year: 2005, booktitle: NeurIPS, title: Neighbourhood Components Analysis, for: [head=nca]}
+ilse2018: {author: "Ilse, Maximilian and others", year: 2018, booktitle: ICML, title: Attention-based Deep Multiple Instance Learning, for: [pool=attention]}
+hu2022: {author: "Hu, Edward J. and others", year: 2022, booktitle: ICLR, title: "LoRA: Low-Rank Adaptation of Large Language Models", for: [adapt=lora_rank]}
+ganin2016: {author: "Ganin, Yaroslav and others", year: 2016, journal: Journal of Machine Learning Research, title: Domain-Adversarial Training of Neural Networks, for: [adapt=reversal]}
+sun2016: {author: "Sun, Baochen and Saenko, Kate", year: 2016, booktitle: ECCV Workshops, title: "Deep CORAL: Correlation Alignment for Deep Domain Adaptation", for: [decide=coral*]}
+menon2021: {author: "Menon, Aditya Krishna and others", year: 2021, booktitle: ICLR, title: Long-Tail Learning via Logit Adjustment, for: [decide=logit_adjustment]}
+saerens2002: {author: "Saerens, Marco and others", year: 2002, journal: Neural Computation, title: "Adjusting the Outputs of a Classifier to New a Priori Probabilities: A Simple Procedure", for: [decide=saerens]}
+zhou2003: {author: "Zhou, Dengyong and others", year: 2003, booktitle: NeurIPS, title: Learning with Local and Global Consistency, for: [decide=label_propagation]}
+ravfogel2020: {author: "Ravfogel, Shauli and others", year: 2020, booktitle: ACL, title: "Null It Out: Guarding Protected Attributes by Iterative Nullspace Projection", for: [decide=nullspace]}
+li2017: {author: "Li, Yanghao and others", year: 2017, eprint: "1603.04779", title: Revisiting Batch Normalization for Practical Domain Adaptation, for: [decide=batch_norm]}
+wang2021: {author: "Wang, Dequan and others", year: 2021, booktitle: ICLR, title: "Tent: Fully Test-Time Adaptation by Entropy Minimization", for: [decide=tent]}

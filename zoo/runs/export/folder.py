@@ -1,0 +1,152 @@
+"""A folder that `zoo.load` opens, with a model card, and with no person's name, walk or path in it."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from zoo.config.compose import resolve
+from zoo.config.schema import WEIGHT_KEYWORDS, Config
+from zoo.config.sections import ManifestData, Part, Trainer
+from zoo.encoding.parts import create_head, is_from_scratch
+from zoo.errors import ZooError
+from zoo.files.storage import write_json, write_text
+from zoo.files.tensors import write_tensors
+from zoo.methods.assemble import heads_of
+from zoo.runs.folder import CONFIG, EXPORTED, MODEL
+from zoo.runs.model_card import BROUGHT, with_texts
+from zoo.runs.result import Result
+from zoo.runs.saved_model import SavedModel
+from zoo.runs.saving import CARD, TENSORS
+
+CAREPD_TERMS = "CARE-PD: CC BY-NC 4.0 by its terms, and CC BY-NC-ND 4.0 by its dataset card"
+
+
+def export_folder(saved: SavedModel, result: Result, target: Path) -> None:
+    for part in heads_of(saved.config):
+        if create_head(part).is_transductive:
+            raise ZooError(
+                f"this run cannot be exported: head={part.name} keeps every training walk's features"
+            )
+    (target / MODEL / BROUGHT).mkdir(parents=True)
+    shutil.copyfile(saved.folder / TENSORS, target / MODEL / TENSORS)
+    config, card = _anonymous(saved, target / MODEL), saved.card
+    kept = [member.weights for member in config.each_member if not is_from_scratch(member)]
+    nameless = {
+        key: each.model_copy(update={"people": ()}) for key, each in card.seen
+    }  # names can be guessed
+    card = card.model_copy(
+        update={
+            "config": config,
+            "encoders": [
+                each.model_copy(update={"weights": own}) if own.startswith(BROUGHT) else each
+                for each, own in zip(card.encoders, kept, strict=True)
+            ],
+            "body": card.body.model_copy(update={"name": config.body}),
+            "seen": card.seen.model_copy(update=nameless),
+        }
+    )
+    write_json(target / MODEL / CARD, card.plain() | {"config": config.plain()})
+    write_text(target / CONFIG, yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True))
+    write_json(target / EXPORTED, (scores := _without_names(result)).plain())
+    write_text(target / "README.md", "\n".join(_model_card(saved, scores, len(result.skipped))) + "\n")
+
+
+def _anonymous(saved: SavedModel, folder: Path) -> Config:
+    """Only what grading needs. Weights from a file or a run come along, as do arguments' files."""
+    config, plain = saved.card.config, resolve({})
+
+    def brought(text: str) -> str:
+        if not os.path.isfile(text):  # noqa: PTH113  # Path raises on over-long text
+            return text
+        name = f"{BROUGHT}file_{len([*(folder / BROUGHT).iterdir()])}{Path(text).suffix}"
+        shutil.copyfile(text, folder / name)
+        return name
+
+    def part(own: Part) -> Part:
+        return Part.model_validate(with_texts(own.arguments, brought) | {"name": own.name})
+
+    members = []
+    for place, (member, start) in enumerate(zip(saved.config.each_member, saved.starts, strict=True)):
+        weights = member.weights if start.module.state_dict() else "auto"
+        if weights not in WEIGHT_KEYWORDS:
+            write_tensors(
+                folder / (weights := f"{BROUGHT}weights_{place}.safetensors"), start.module.state_dict()
+            )
+        members.append(member.replace(weights=weights, encoder=part(member.encoder), head=part(member.head)))
+    reading = config.data.model_dump(include={"max_clips", "min_train_frames", "resample", "place"})
+    incidental = ("captions", "pseudo_labels", "logger", "launcher", "out", "overwrite")
+    return config.with_members(members).replace(
+        **{key: getattr(plain, key) for key in incidental},
+        weights=members[0].weights,
+        head=members[0].head,
+        data=ManifestData(name="manifest", path="walks.csv", extra=None, classes=None, **reading),
+        body=Path(config.body).name,
+        plugins=tuple(Path(each).name for each in config.plugins),
+        trainer=Trainer(accelerator="auto"),
+    )
+
+
+def _without_names(result: Result) -> Result:
+    """A cohort may be named after a folder or a person, and a warning with a slash names a walk or a file."""
+    names = {name: f"cohort {number}" for number, name in enumerate(result.cohorts, 1)}
+    naming = re.compile("|".join([r"[/\\]|cohort ", *(rf"\b{re.escape(name)}\b" for name in names)]))
+    warnings = [text for text in result.warnings if not naming.search(text)]
+    withheld = len(result.warnings) - len(warnings)
+    return result.model_copy(
+        update={
+            "cohorts": {names[name]: scores for name, scores in result.cohorts.items()},
+            "worst_cohort": names[result.worst_cohort],
+            "warnings": warnings + [f"{withheld} more, which name walks, cohorts or files"] * bool(withheld),
+            **{"skipped": [], "fits": [], "sources": (), "inner_macro_f1": {}},
+        }
+    )
+
+
+def _model_card(saved: SavedModel, result: Result, skipped: int) -> Iterator[str]:
+    config, card = saved.card.config, saved.card
+    origin = {"demo": "simulated walks", "carepd": "CARE-PD", "manifest": "its maker's own recordings"}[
+        config.data.name
+    ]
+    yield from (f"# A gait-zoo model: {config.encoder.name}", "")
+    yield (
+        "It grades a walk. It is a research tool, "
+        "not a medical device.\n\n    zoo predict THIS_FOLDER RECORDING\n"
+    )
+    if config.body != "builtin":
+        yield "Give it your own copy of the SMPL model, with `body=`.\n"
+    for plugin in card.plugins:
+        yield f"It needs the plugin {plugin.kind} `{plugin.name}`.\n"
+    yield "## Data\n"
+    yield f"{result.n_walks} walks of {result.n_people} people, from {origin}; {skipped} more were skipped."
+    yield f"They were {' or '.join(card.kinds)}. People in each class: {result.people_per_class}.\n"
+    yield f"## Scores\n\nOn held-out people, by protocol={result.protocol}. Grades are {result.scope}.\n"
+    yield "| people | macro-F1 | 95 % interval | QWK |\n|---|--:|--:|--:|"
+    for name, scores in {**(result.cohorts if len(result.cohorts) > 1 else {}), "all": result}.items():
+        interval = "{:.2f} to {:.2f}".format(*scores.macro_f1_interval) if scores.macro_f1_interval else "–"
+        yield (
+            f"| {name} | {scores.macro_f1:.3f} | {interval} | "
+            f"{'–' if scores.qwk is None else f'{scores.qwk:.3f}'} |"
+        )
+    yield (
+        f"\nGait speed alone scores {result.gait_speed.macro_f1:.3f}, "
+        f"and guessing {result.guessing.macro_f1:.3f}.\n"
+    )
+    yield (
+        "## Warnings\n\n- At another clinic it may do far worse, and its sets of grades lose their guarantee."
+    )
+    yield from (
+        f"- {text}" for text in (*(f"It was fitted with {mark}." for mark in result.marks), *result.warnings)
+    )
+    yield "\n## Licences\n\n- gait-zoo: Apache-2.0"
+    for start in saved.starts:
+        if start.module.card and start.weights != "random":
+            yield f"- {start.name}: {start.module.card.licence}"
+    yield (
+        f"- {CAREPD_TERMS}"
+        if config.data.name == "carepd"
+        else "- The data's own terms may also bind this model."
+    )

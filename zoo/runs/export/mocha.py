@@ -1,0 +1,167 @@
+"""The challenge's zip: traced graphs, the zoo's own code around them, and a `run.py` that joins them."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import warnings
+import zipfile
+from dataclasses import asdict, replace
+from functools import partial
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from zoo.config.presets import read_yaml
+from zoo.encoder import MEASURED
+from zoo.encoding.inference import unfused_attention
+from zoo.errors import ZooError, ZooWarning, warn
+from zoo.motion.classes import UPDRS
+from zoo.motion.exact_body import ExactBody
+from zoo.motion.walk import Walk
+from zoo.registry import STAGES
+from zoo.runs.export.excerpts import excerpts, flat
+from zoo.runs.export.graphs import AGREEMENT, Graph, clips_for, encoded, refusal, require_fixed, trial_walks
+from zoo.runs.result import Result
+from zoo.runs.saved_model import SavedModel
+
+BODY_FRAMES = 128
+USED = (
+    "zoo.decision.chain.decided",
+    "zoo.decision.chain.evidence_of",
+    "zoo.encoder.Input",
+    "zoo.motion.body.BuiltinBody",
+)
+# The trial runs where nothing but torch and NumPy can be imported.
+_TRIAL = """
+import json, sys
+sys.modules.update(dict.fromkeys("zoo scipy sklearn pandas timm smplx yaml pydantic rich".split()))
+sys.path.insert(0, sys.argv[1])
+import run
+print(json.dumps([each.tolist() for each in run.posteriors(json.load(sys.stdin)).values()]))
+"""
+
+
+def export_mocha(saved: SavedModel, result: Result, target: Path) -> None:
+    _require_entry(saved)
+    walks = [
+        replace(walk, cohort="", subject=walk.cohort + walk.subject, visit=walk.name)
+        for walk in trial_walks()
+    ]
+    walks.sort(key=lambda walk: walk.subject)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        try:
+            _write_code(saved, result, folder)
+            with warnings.catch_warnings(action="ignore"), unfused_attention(), torch.no_grad():
+                _write_graphs(saved, max(walks, key=lambda walk: walk.n_frames / walk.fps), folder)
+            _try(saved, walks, folder)
+        except OSError:
+            raise
+        except Exception as error:  # tracing has many kinds
+            raise refusal("a challenge entry", error) from error
+        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+            for file in sorted(filter(Path.is_file, folder.iterdir())):
+                archive.write(file, file.name)
+    if isinstance(saved.data.body, ExactBody):
+        warn("the entry holds a part of your SMPL model, whose licence forbids passing it on freely")
+
+
+def _require_entry(saved: SavedModel) -> None:
+    require_fixed(saved)
+    reasons = [
+        f"{each.name} needs SciPy to measure a walk"
+        for each in saved.starts
+        if each.module.input.representation in MEASURED
+    ]
+    reasons += [f"the stage {name} is a plugin" for name in saved.grader.stages if not STAGES.about(name)]
+    reasons += ["its classes are not the grades 0 to 3"] * (not set(saved.card.classes) <= set(UPDRS))
+    if reasons:
+        raise ZooError(f"this run cannot be exported as a challenge entry: {reasons[0]}")
+    if "3D smpl" not in saved.card.kinds:
+        warn(
+            f"the challenge has SMPL walks, "
+            f"and this model was fitted on {' and '.join(saved.card.kinds)} ones"
+        )
+
+
+def _write_code(saved: SavedModel, result: Result, folder: Path) -> None:
+    kinds, classes = (
+        {name: type(stage) for name, stage in saved.grader.stages.items()},
+        [*map(int, saved.card.classes)],
+    )
+    names = [
+        *USED,
+        *read_yaml("datamodule")["entry"],
+        *(f"{kind.__module__}.{kind.__name__}" for kind in kinds.values()),
+    ]
+    files = excerpts((name.rpartition(".")[0], name.rpartition(".")[2]) for name in names)
+    entry: dict[str, Any] = {
+        "classes": classes,
+        "fallback": classes[np.sum(result.confusion, axis=1).argmax()],
+        "marks": result.marks,
+        "inputs": [asdict(source.feed.input) for source in saved.grader.model.sources],
+        "data": saved.config.data.model_dump(include={"place", "resample", "max_clips"}),
+        "body_frames": BODY_FRAMES * isinstance(saved.data.body, ExactBody),
+        "stages": {
+            name: (flat(kind.__module__), kind.__name__, saved.config.decide.stages[name])
+            for name, kind in kinds.items()
+        },
+    }
+    files["run.py"] = (resources.files(__package__) / "templates" / "run.txt").read_text(encoding="utf-8")
+    for name, text in (files | {"entry.json": json.dumps(entry, indent=2)}).items():
+        (folder / name).write_text(text, encoding="utf-8")
+    np.savez(
+        folder / "learned.npz",
+        allow_pickle=False,
+        **{key: each.numpy() for key, each in saved.grader.state().items()},
+    )
+
+
+def _write_graphs(saved: SavedModel, walk: Walk, folder: Path) -> None:
+    """An encoder takes one clip at a time, and the head one walk."""
+    model, by_source = saved.grader.model, []
+    encoders = {id(source.module) for source in model.sources}
+
+    def trace(name: str, graph: Graph, *example: torch.Tensor) -> torch.Tensor:
+        torch.jit.freeze(
+            torch.jit.trace(graph.cpu(), example, check_trace=False), optimize_numerics=False
+        ).save(folder / f"{name}.pt")
+        return graph(*example)
+
+    for place, source in enumerate(model.sources):
+        x, mask = clips_for(source, walk)
+        found = trace(f"encoder_{place}", Graph(partial(encoded, source), [source.module]), x[:1], mask[:1])
+        by_source.append(found.repeat(2, 1))
+    rest = [module for module in model.modules if id(module) not in encoders]
+    features = trace("features", Graph(lambda *each: model.walk_features(each), rest), *by_source)
+    trace("head", Graph(model.probabilities, rest), features)
+    if isinstance(body := saved.data.body, ExactBody):
+        for skeleton in ("smpl24", "h36m17"):
+            frames = torch.ones(BODY_FRAMES, 24, 3).double(), torch.ones(BODY_FRAMES, 3).double()
+            trace(skeleton, Graph(partial(body.skinned, skeleton=skeleton), []), *frames)
+
+
+def _try(saved: SavedModel, walks: list[Walk], folder: Path) -> None:
+    data: dict[str, dict[str, Any]] = {}
+    for number, walk in enumerate(walks):
+        assert walk.pose is not None and walk.trans is not None
+        data.setdefault(walk.subject, {})[str(number)] = {
+            "pose": walk.pose.tolist(),
+            "trans": walk.trans.tolist(),
+            "fps": walk.fps,
+        }
+    done = subprocess.run(
+        [sys.executable, "-PB", "-c", _TRIAL, folder], input=json.dumps(data), capture_output=True, text=True
+    )
+    if done.returncode or "fallback" in done.stderr:
+        raise ZooError(f"with only torch and NumPy it fails ({done.stderr.strip().splitlines()[-1]})")
+    with warnings.catch_warnings(action="ignore", category=ZooWarning):
+        expected = saved.grader.posteriors(
+            [replace(walk, visit=str(number)) for number, walk in enumerate(walks)]
+        )
+    if not (gap := np.abs(json.loads(done.stdout) - expected).max()) < AGREEMENT:
+        raise ZooError(f"its traced graphs give probabilities that are off by {gap:.2g}")

@@ -1,0 +1,77 @@
+"""Training an encoder without labels. Its folder then serves as `weights=`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from zoo.config.schema import Config
+from zoo.config.sections import Training
+from zoo.encoding.data import create_data
+from zoo.encoding.loading import bare_encoder
+from zoo.encoding.parts import servable, suited
+from zoo.errors import ZooError, recorded_warnings
+from zoo.files.storage import write_json
+from zoo.files.tensors import prefixed, write_tensors
+from zoo.methods.assemble import create_adaptation, end_to_end
+from zoo.methods.method import Job
+from zoo.motion.walk import Skipped
+from zoo.runs.folder import MODEL, PRETRAINED, claimed
+from zoo.runs.formats import FORMAT_VERSION, Versioned
+from zoo.runs.provenance import versions
+from zoo.runs.result import Curves
+from zoo.runs.saving import TENSORS, write_card
+from zoo.training.trainer import check_options
+
+
+class Pretraining(Versioned):
+    """The content of `pretraining.json`."""
+
+    n_walks: int
+    n_people: int
+    skipped: list[Skipped]
+    warnings: list[str]
+    curves: Curves
+    versions: dict[str, str | None]
+
+
+def pretrain(config: Config) -> tuple[Path, Pretraining]:
+    """Labels are dropped as the walks are read, so nothing can learn from them."""
+    _check(config)
+    with claimed(config) as folder, recorded_warnings() as warnings:
+        data = create_data(config)
+        data.setup(labels=False)
+        config = suited(config, data)
+        wanted = bare_encoder(config.encoder.name, config.encoder.arguments).input
+        data.recordings = servable(data.recordings, data, [(config.encoder.name, wanted)])
+        walks = sorted(data.recordings.walks, key=lambda walk: walk.key)
+        start = replace(create_adaptation(config, config, data), head=None)
+        method = end_to_end(start, config, config, folder.workspace)
+        (model,) = method.fit([Job((), tuple(walks), config.seed)])
+        record = Pretraining(
+            format_version=FORMAT_VERSION,
+            n_walks=len(walks),
+            n_people=len({walk.person for walk in walks}),
+            skipped=data.recordings.skipped,
+            warnings=warnings,
+            curves=model.notes([])["curves"],
+            versions=versions(),
+        )
+        write_card(folder.draft / MODEL, config, data, method.encoders, [], walks)
+        write_tensors(folder.draft / MODEL / TENSORS, prefixed("model", model.state()))
+        write_json(folder.draft / PRETRAINED, record.plain())
+        folder.publish(config)
+        return folder.path, record
+
+
+def _check(config: Config) -> None:
+    adapt = config.adapt
+    if config.members:
+        raise ZooError("zoo pretrain takes one encoder at a time")
+    if not isinstance(adapt, Training) or not (adapt.uses_unlabelled or adapt.reconstruction):
+        raise ZooError(
+            "zoo pretrain needs an objective without labels, as in adapt.masking=1 or adapt.contrast=1"
+        )
+    if adapt.alignment or adapt.merge != "none" or config.pseudo_labels.name != "none":
+        raise ZooError("captions, experts and pseudo labels need labelled walks; use zoo fit for them")
+    if config.launcher.name != "local":
+        raise ZooError("zoo pretrain runs where it is started; submit the command itself to Slurm")
+    check_options(config.trainer)
