@@ -56,14 +56,13 @@ class Nystroem(Mapped):
 
     def learn_map(self, features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
         from sklearn.cluster import KMeans
-        from sklearn.kernel_approximation import Nystroem
+        from sklearn.metrics.pairwise import rbf_kernel
 
         count = min(self.landmarks, max(1, len(np.unique(features, axis=0)) // 2))
         centres = KMeans(count, random_state=0).fit(features).cluster_centers_
-        kernel = Nystroem(gamma=self.gamma / features.shape[1], n_components=count, random_state=0).fit(
-            centres
-        )
-        return {"centres": kernel.components_, "matrix": kernel.normalization_.T}
+        values, vectors = np.linalg.eigh(rbf_kernel(centres, gamma=self.gamma / features.shape[1]))
+        kept = values > 1e-6 * values[-1]  # the rest would only magnify float32's rounding
+        return {"centres": centres, "matrix": vectors[:, kept] / np.sqrt(values[kept])}
 
     def mapped(self, features: Tensor) -> Tensor:
         squares = (

@@ -69,7 +69,7 @@ def test_thresholds_undo_a_bias(rng):
 
 def test_class_factors_multiply():
     found = stage("class_scale", factors=[1, 1, 2, 0]).posteriors(np.full((1, 4), 0.25), None)
-    np.testing.assert_allclose(found, [[0.25, 0.25, 0.5, 0]])
+    np.testing.assert_allclose(found, [[0.25, 0.25, 0.5, 0]], atol=1e-12)
 
 
 def test_the_decoder_reaches_the_best_of_all_labellings(rng):

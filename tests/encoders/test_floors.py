@@ -85,7 +85,7 @@ def test_a_smaller_person_who_walks_alike_has_the_same_features(name):
     """Under one gravity, a body of 0.64 times the size moves in 0.8 of the time."""
     walk = as_joints(simulated(12, 60, asymmetry=0.1), "h36m17")
     large, small = encoded(name, walk), encoded(name, replace(walk, joints=0.64 * walk.joints, fps=75))
-    steady = ~large.index.str.contains("variability|asymmetry")
+    steady = ~large.index.str.contains("variability|asymmetry|crouch")  # near 0 in the simulator
     scale = large.abs().groupby(lambda name: name.partition("@")[0]).transform("max")
     assert ((large - small).abs() / scale)[steady].max() < 0.08
 

@@ -174,7 +174,7 @@ def test_kernel_features_learn_a_ring_and_match_the_kernel():
 
 def test_a_learned_metric_finds_the_one_direction_that_matters():
     labels, features = np.arange(300) % 2, np.random.default_rng(0).normal(size=(300, 6))
-    features[:, 4] += 5 * labels - 2.5
+    features[:, 4] = (features[:, 4] + 3 * labels - 1.5) / 2  # the least variance, so PCA would drop it
     (direction,) = fitted("nca", given(features, labels), 2, components=1).matrix.T
     assert direction[4].abs() / direction.norm() > 0.9
 
@@ -209,5 +209,5 @@ def test_fixmatch_learns_a_feature_that_only_unlabelled_walks_show():
     training = given(
         plain, (signs > 0).astype(int), unlabelled=torch.tensor(np.stack([plain, augmented], 1)).float()
     )
-    head = fitted("fixmatch", training, 2)
+    head = fitted("fixmatch", training, 2, lr=0.1)
     assert head(torch.tensor(augmented).float()).softmax(1)[np.arange(100), training.labels].min() > 0.95

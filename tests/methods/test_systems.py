@@ -17,6 +17,13 @@ def posteriors(table):
     return table.filter(like="p_").to_numpy()
 
 
+def uncalibrated(run, manifest):
+    grading = run._grading(manifest, 0.9, {}, {})
+    return pd.DataFrame(grading.posteriors, [walk.key[2] for walk in grading.recordings.walks]).add_prefix(
+        "p_"
+    )
+
+
 def test_the_winning_system_is_marked_and_does_not_centre_one_patient(tmp_path):
     run = zoo.fit(experiment="mocha_first", **QUICK | {"data.walks": 30}, out=tmp_path)
     assert (run.result["scope"], run.config["augment"]) == ("transductive", "mocha_first")
@@ -37,7 +44,7 @@ def test_a_saved_model_decides_as_the_evaluator_did(tmp_path):
     settings["decide"] = "coral+partial_pooling+logit_adjustment"
     evaluated = zoo.fit(**settings, **{"data.path": both}, out=tmp_path / "a").predictions
     zoo.fit(**settings, **{"data.path": both.with_name("south.csv")}, out=tmp_path / "b")
-    predicted = zoo.load(tmp_path / "b").predict(both.with_name("north.csv")).set_index("walk")
+    predicted = uncalibrated(zoo.load(tmp_path / "b"), both.with_name("north.csv"))
     north = evaluated[evaluated.cohort == "north"]
     np.testing.assert_allclose(posteriors(predicted.loc[north.walk]), posteriors(north), atol=1e-5)
 
@@ -56,7 +63,7 @@ def test_an_ensemble_is_the_mean_of_its_members(together, apart, tmp_path):
     base = base | {"encoder.representation": "orthographic"} if "ensemble.views" in together else base
     runs = [zoo.fit(**base | each, out=tmp_path / str(n)) for n, each in enumerate([together, *apart])]
     manifest = write_manifest(tmp_path / "new", 20)
-    for tables in ([run.predictions for run in runs], [run.predict(manifest) for run in runs]):
+    for tables in ([run.predictions for run in runs], [uncalibrated(run, manifest) for run in runs]):
         whole, first, second = map(posteriors, tables)
         assert not np.allclose(first, second)
         np.testing.assert_allclose(whole, (first + second) / 2, atol=1e-6)
@@ -70,7 +77,7 @@ def test_the_published_head_is_used_as_its_file_has_it(tmp_path):
     manifest = write_manifest(tmp_path / "new", 20)
     scores = (zoo.embed(manifest, encoder="tiny").to_numpy() - head["feat_mean"]) / 0.5
     expected = softmax(scores @ head["W"].T + head["b"], axis=1)
-    np.testing.assert_allclose(posteriors(run.predict(manifest)), expected, atol=1e-5)
+    np.testing.assert_allclose(posteriors(uncalibrated(run, manifest)), expected, atol=1e-5)
 
     np.savez(path, **head, feat_std=np.ones(6))
     with pytest.raises(ZooError, match="not the head"):

@@ -31,6 +31,7 @@ def test_the_folder_holds_plain_files_only(run):
         "config.yaml",
         "model/model.json",
         "model/model.safetensors",
+        "model/training.safetensors",
         "predictions.csv",
         "gait_speed.csv",
         "walks.json",

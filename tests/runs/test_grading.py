@@ -14,11 +14,12 @@ from zoo.motion.skeletons import SKELETONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
 KIND = {"skeleton": "body25", "fps": 30}
+HEALTHY = {"speed": 1.1, "stoop": 3, "arm_swing": 35, "cadence": 108}
 CAUSES = {"stoop": {"stoop": 25}, "arms": {"arm_swing": 4}, "slow": {"speed": 0.55}}
 
 
 def walk(seconds=5, **gait):
-    return filmed(simulated_joints(seconds=seconds, **{"speed": 1.1, "cadence": 108} | gait))
+    return filmed(simulated_joints(seconds=seconds, **HEALTHY | gait))
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +28,7 @@ def folder(tmp_path_factory):
     folder, rng, rows = tmp_path_factory.mktemp("grading"), np.random.default_rng(0), []
     for person in range(48):
         present = [each for bit, each in enumerate(CAUSES.values()) if person >> bit & 1]
-        gait = {"speed": 1.1, "stoop": 3, "arm_swing": 35, "cadence": 108} | {
-            k: v for each in present for k, v in each.items()
-        }
+        gait = HEALTHY | {k: v for each in present for k, v in each.items()}
         np.save(
             folder / f"{person}.npy",
             walk(**{key: value * rng.uniform(0.9, 1.1) for key, value in gait.items()}),
@@ -39,18 +38,13 @@ def folder(tmp_path_factory):
     return folder
 
 
-def fitted(folder, encoder):
-    return zoo.fit("data=manifest", f"data.path={folder}", encoder=encoder, out=folder / encoder)
+def fitted(folder, encoder, *settings):
+    return zoo.fit("data=manifest", f"data.path={folder}", *settings, encoder=encoder, out=folder / encoder)
 
 
 @pytest.fixture(scope="module")
 def run(folder):
     return fitted(folder, "gait_ratios")
-
-
-@pytest.fixture(scope="module")
-def by_joints(folder):
-    return fitted(folder, "spd")
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +55,7 @@ def visits(folder):
             ("<b>ann", "May", {}),
             ("<b>ann", "May", {"speed": 1.0}),
             ("<b>ann", "June", {"speed": 0.55, "stoop": 25}),
-            ("bob", "May", {}),
+            ("bob", "May", {"speed": 1.0}),
         ]
     ):
         np.save(folder / f"new{number}.npy", walk(**gait))
@@ -87,15 +81,21 @@ def test_a_walk_unlike_the_training_walks_says_how(run, points, fps, warning):
 
 
 @pytest.mark.parametrize(
-    ("cause", "measures", "part"), [("stoop", ("stoop",), "trunk"), ("arms", ("arm swing",), "arms")]
+    ("encoder", "reasons"),
+    [
+        ("gait_ratios", {"stoop": "stoop", "arms": "arm swing"}),
+        ("gaitgraph", {"stoop": "trunk", "slow": "travel"}),
+        ("spd", {"arms": "arms"}),
+    ],
 )
-def test_the_known_cause_is_the_first_reason(run, by_joints, cause, measures, part):
-    for model, expected in ((run, measures), (by_joints, (part,))):
+def test_the_known_cause_is_the_first_reason(folder, run, encoder, reasons):
+    model = run if encoder == "gait_ratios" else fitted(folder, encoder, "weights=random", "head=logistic")
+    for cause, expected in reasons.items():
         plain, ill = (
             dict(model._grading(each, 0.9, {}, KIND).reasons[0].causes)
             for each in (walk(), walk(**CAUSES[cause]))
         )
-        assert max(ill, key=lambda name: ill[name] - plain[name]) in expected and ill[expected[0]] > 0
+        assert max(ill, key=lambda name: ill[name] - plain[name]) == expected and ill[expected] > 0
 
 
 def test_the_moment_of_a_slowing_is_found(run):

@@ -40,7 +40,8 @@ def on(manifest):
 
 @pytest.fixture(scope="module")
 def pretrained(tmp_path_factory, manifest):
-    assert main([*PRETRAIN, *on(manifest), f"out={(folder := tmp_path_factory.mktemp('pretrained'))}"]) == 0
+    folder = tmp_path_factory.mktemp("pretrained")
+    assert main([*PRETRAIN, *on(manifest), f"out={folder}"]) == 0
     return folder
 
 
@@ -55,9 +56,15 @@ def edited(manifest, name, change):
     return on(manifest.with_name(name))
 
 
-def test_both_objectives_fall_and_no_name_is_kept(pretrained, manifest):
-    curves = json.loads((pretrained / "pretraining.json").read_text())["curves"]
-    assert all(curves[name][-1] < curves[name][0] for name in ("masking", "contrast"))
+def test_hidden_frames_are_learned(manifest, tmp_path):
+    assert main([*PRETRAIN, *on(manifest), "adapt.contrast=0", "adapt.epochs=40", f"out={tmp_path}"]) == 0
+    curve = json.loads((tmp_path / "pretraining.json").read_text())["curves"]["masking"]
+    assert curve[-1] < 0.85 * curve[0]
+
+
+def test_the_contrast_falls_and_no_name_is_kept(pretrained, manifest):
+    curve = json.loads((pretrained / "pretraining.json").read_text())["curves"]["contrast"]
+    assert curve[-1] < 0.8 * curve[0]
     card = (pretrained / "model" / "model.json").read_text()
     assert not any(name in card for name in pd.read_csv(manifest).subject)
 

@@ -121,11 +121,9 @@ def _trained_in(run: str, name: str) -> tuple[dict[str, torch.Tensor], ZScore | 
     state = under(f"{start}network.encoder", saved)
     if isinstance(adapt := member.adapt, Training) and adapt.lora_rank:
         recorded = next(each for each in card["encoders"] if each["name"] == name)
-        origin = (
-            recorded["weights"]
-            if recorded["weights"][:2] != "./"
-            else str(Path(run, "model", recorded["weights"]))
-        )
+        # Random weights by `auto` keep what the constructor settled, and those by `random` do not.
+        origin = member.weights if recorded["weights"] == "random" else recorded["weights"]
+        origin = str(Path(run, "model", origin)) if origin.startswith("./") else origin
         base = load_encoder(name, member.encoder.arguments, origin, "joint_mean")
         if base.digest != recorded["digest"]:
             raise ZooError(f"weights={run} adapt {origin}, which has changed since")

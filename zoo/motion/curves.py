@@ -37,16 +37,20 @@ def stride_curves(gait: Gait) -> np.ndarray:
     for position, side in enumerate(SIDES):
         strikes = [each for each in gait.events if (each.side, each.event) == (side, "strike")]
         strides = [
-            signals[one.bout][
-                np.linspace(one.time * RATE, other.time * RATE, PHASES, endpoint=False).round().astype(int),
-                position,
-            ]
+            _at(
+                signals[one.bout][:, position],
+                RATE * np.linspace(one.time, other.time, PHASES, endpoint=False),
+            )
             for one, other in pairwise(strikes)
             if one.bout == other.bout and _USUAL[0] < (other.time - one.time) * RATE / usual < _USUAL[1]
         ]
         is_shown = [_WITNESSES[name].replace("*", side) not in gait.reasons for name in CURVES]
         by_side += [np.where(is_shown, np.median(strides, axis=0), np.nan).T] if strides else []
     return np.ma.masked_invalid(by_side or [np.full((len(CURVES), PHASES), np.nan)]).mean(0).filled(np.nan)
+
+
+def _at(signals: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(frames, np.arange(len(signals)), each) for each in signals.T])
 
 
 def _signals(figure: Figure, leg: float) -> np.ndarray:

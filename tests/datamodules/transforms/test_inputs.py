@@ -115,7 +115,7 @@ def test_a_fit_standardises_each_fold_by_its_own_training_walks():
     data = create_data(config)
     data.setup()
     probe, folds = create_frozen(config, config, data), [tuple(fold.train) for fold in data.folds()]
-    for train, features in probe.encode_training(folds, is_wanted=lambda _: False).items():
+    for train, features in probe.encode_training(folds, data.views, is_wanted=lambda _: False).items():
         clips = [data.clips(walk, probe.encoder.module.input)[0] for walk in train]
         frames = np.concatenate([x[mask] for x, mask in clips])
         np.testing.assert_allclose(features.feed.statistics.mean, frames.mean(0, dtype=float), atol=1e-6)

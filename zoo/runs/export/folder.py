@@ -42,7 +42,9 @@ def export_folder(saved: SavedModel, result: Result, target: Path) -> None:
         update={
             "config": config,
             "encoders": [
-                each.model_copy(update={"weights": own}) if own.startswith(BROUGHT) else each
+                each
+                if each.weights in (*WEIGHT_KEYWORDS, "own")
+                else each.model_copy(update={"weights": own})
                 for each, own in zip(card.encoders, kept, strict=True)
             ],
             "body": card.body.model_copy(update={"name": config.body}),
