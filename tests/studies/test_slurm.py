@@ -9,6 +9,7 @@ import pytest
 from zoo.cli.main import main
 from zoo.config.compose import resolve
 from zoo.runs.execute import execute
+from zoo.studies import slurm
 from zoo.studies.shards import encode_shard
 
 PLUGIN = """
@@ -59,3 +60,19 @@ def test_shards_encode_all_that_a_run_needs_and_nothing_twice(encoder, tmp_path,
         counts.append(encode_shard([config], shard, shards, with_final=True))
     assert 0 < counts[0] < counts[0] + counts[1] == counts[2]
     assert execute(config).result.encoded_clips == 0
+
+
+def test_an_interruption_cancels_the_jobs_and_names_them(tmp_path, capsys, monkeypatch):
+    launched = []
+
+    def interrupted(jobs, _):
+        launched.extend(jobs)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(slurm, "POLL_SECONDS", 0)
+    monkeypatch.setattr(slurm, "_unfinished", interrupted)
+    jobs = ["launcher=slurm", "launcher.cluster=local", "launcher.shards=1"]
+    assert main(["compare", "encoder=spd", "data.walks=20", *jobs, f"out={tmp_path}"]) == 130
+    assert f"Cancelled the jobs {launched[0].job_id}" in capsys.readouterr().err
+    launched[0].wait()
+    assert not [*tmp_path.glob("slurm/*.json")]

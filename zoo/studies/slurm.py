@@ -91,6 +91,10 @@ def _run_array(
     except KeyboardInterrupt:
         for job in jobs:
             job.cancel(check=False)
+        say(
+            f"Cancelled the jobs {', '.join(str(job.job_id) for job in jobs)}. "
+            f"What they had finished is kept."
+        )
         raise
     return [
         json.loads(file.read_text(encoding="utf-8"))
