@@ -8,8 +8,8 @@ defaults:
   - logger: none
   - launcher: local
 
-experiment: null
-plugins: []
+experiment: null # a preset of configs/experiment
+plugins: [] # Python files to import
 
 data:
   extra: null # a manifest whose cohorts join
@@ -35,13 +35,13 @@ data:
   view: null
   person: null
   stature: null
-body: builtin
-augment: none
+body: builtin # or the SMPL model's file
+augment: none # or mirror, or mocha_first
 
 encoder:
   name: motionagformer_s
-weights: auto
-pool: joint_mean
+weights: auto # or released, random, a file, or a run's folder
+pool: joint_mean # or per_joint, or carepd; and attention or bag, over clips
 precision: auto # of frozen encoders; float32 turns the fast path off
 head:
   name: linear_focal
@@ -56,16 +56,16 @@ decide:
 
 protocol:
   name: auto
-  seed: 0
-  k: 6
-  official: true
+  seed: 0 # of folds, and of anything else that is drawn once
+  k: 6 # folds
+  official: true # CARE-PD's own folds, where it has them
   local: null # people of each grade who are rated at the left-out cohort
   people: null # the most people to train on
-seeds: 1
-seed: 0
+seeds: 1 # fits to score, on the same folds
+seed: 0 # the first of them
 select: false # in a grid, also choose the best cell inside each training fold
 
 trainer:
   accelerator: auto
-out: null
-overwrite: false
+out: null # a folder
+overwrite: false # replace a finished run
