@@ -41,14 +41,12 @@ class Bout:
     def steps(self) -> list[Swing]:
         """The swings that carry the body along by about their length, as shifting one's feet does not."""
         lead, progress = self.figure.lead, self.figure.progress
-        return [
-            swing
-            for swing in self.swings
-            if self.is_front
-            or _CARRIED[0]
-            < (progress[swing.end] - progress[swing.start]) / abs(lead[swing.end] - lead[swing.start])
-            < _CARRIED[1]
-        ]
+
+        def carries(swing: Swing) -> bool:
+            length = abs(lead[swing.end] - lead[swing.start])
+            return _CARRIED[0] * length < progress[swing.end] - progress[swing.start] < _CARRIED[1] * length
+
+        return [swing for swing in self.swings if self.is_front or carries(swing)]
 
     @property
     def seconds(self) -> tuple[float, float]:

@@ -29,12 +29,12 @@ ADAPTS = ("finetune", "scratch", "lora", "lora_grl", "lifting", "contrastive_grl
 pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
 
 
-def trained(folder, **settings):
+def trained(folder, walks=None, **settings):
     """The method, and its model of the first fold, with that fold."""
     config = resolve(BRIEF | settings)
     setting = Workbench().setting(config)
     method, fold = create_method(setting.config, setting.data, folder), setting.folds[0]
-    return method, method.fit([Job(tuple(fold.train), tuple(fold.unlabelled), 0)])[0], fold
+    return method, method.fit([Job(tuple(fold.train[:walks]), tuple(fold.unlabelled), 0)])[0], fold
 
 
 @pytest.mark.parametrize("adapt", ADAPTS)
@@ -114,16 +114,24 @@ def test_a_layer_that_cannot_repeat_itself_is_named_with_a_way_out(tmp_path, mon
     assert len(model.record["curves"]["loss"]) == 2
 
 
-def test_two_processes_train_a_plugin_and_this_one_scores_each_walk_once(tmp_path):
+UNSCALED = "import torch\ntorch.nn.BatchNorm1d.forward = lambda _, x: x\n"
+
+
+def test_two_processes_train_a_plugin_as_one_does_on_twice_the_batch(tmp_path, monkeypatch):
+    """Each process would z-score its own half of a batch, so that is turned off in all three."""
+    monkeypatch.setattr(torch.nn.BatchNorm1d, "forward", lambda _, x: x)
     main(["new", "shared_out", f"out={tmp_path}"])
-    settings = {"encoder": "shared_out", "plugins": [str(tmp_path / "shared_out.py")], "adapt": "finetune"}
-    settings |= {"adapt.epochs": 6, "adapt.head_lr": 0.05, "trainer.accelerator": "cpu", "trainer.devices": 2}
-    method, model, fold = trained(tmp_path / "work", **settings, **{"trainer.strategy": "ddp"})
-    losses = model.record["curves"]["loss"]
-    assert len(losses) == 6 and losses[-1] < losses[0]
-    start = method.recipe.encoder.module.state_dict()
-    assert any(not tensor.equal(start[key]) for key, tensor in model.network.encoder.state_dict().items())
-    assert model.posteriors(model.features(fold.test)).shape == (len(fold.test), 4)
+    plugin = tmp_path / "shared_out.py"
+    plugin.write_text(plugin.read_text() + UNSCALED)
+    settings = {"encoder": "shared_out", "plugins": [str(plugin)], "adapt": "finetune", "adapt.lr": 0.01}
+    settings |= {"adapt.epochs": 6, "adapt.head_lr": 0.05, "trainer.accelerator": "cpu", "data.max_clips": 1}
+    settings |= {"walks": 10}  # an even number, or one would be served twice
+    _, one, fold = trained(tmp_path / "one", **settings, **{"adapt.batch_size": 64})
+    spread = {"adapt.batch_size": 32, "trainer.devices": 2, "trainer.strategy": "ddp"}
+    _, two, _ = trained(tmp_path / "two", **settings | spread)
+    alone, shared = (each.record["curves"]["loss"] for each in (one, two))
+    assert shared[-1] < shared[0] and shared == pytest.approx(alone, abs=1e-4)
+    np.testing.assert_allclose(*(each.posteriors(each.features(fold.test)) for each in (one, two)), atol=1e-4)
 
 
 def test_the_third_place_system_has_its_size_and_all_its_parts(tmp_path, stand_in_embedder):

@@ -71,7 +71,7 @@ class ZScore:
         `deviation` is the true one, by default `std` less its padding.
         """
         deviation = self.std - PADDING if deviation is None else deviation
-        size = self.mean.abs().maximum(deviation.max().clamp(PADDING, 1))
+        size = self.mean.abs().maximum(deviation.max().clamp(PADDING, 1.0))
         return replace(self, std=self.std.masked_fill(deviation <= ROUNDING * size, torch.inf))
 
     def __call__(self, values: Tensor) -> Tensor:
