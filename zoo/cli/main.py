@@ -1,5 +1,6 @@
 """The `zoo` command. Each subcommand is a module with a `run(arguments)`, whose docstring is its help."""
 
+import gc
 import importlib
 import sys
 import warnings
@@ -43,6 +44,15 @@ COMMANDS = (
     "check",
 )
 HELP = {"-h", "--help"}
+
+
+def program() -> int:
+    """`main`, as a process of its own. Collecting garbage would take a quarter of a short command's time."""
+    gc.set_threshold(20_000)  # importing torch makes many objects, and little garbage
+    try:
+        return main()
+    finally:
+        gc.freeze()  # nor is there need to search them all at exit
 
 
 def main(argv: Sequence[str] | None = None) -> int:
