@@ -100,6 +100,12 @@ def _drop_misshapen(points: np.ndarray, skeleton: Skeleton) -> None:
         size = lengths / _usual(lengths)
         wrong = (size < _BONE_RANGE[0]) | (size > _BONE_RANGE[1])
         points[np.ix_(wrong, np.setdiff1d(range(len(skeleton.joints)), spared))] = np.nan
+    # One joint may fold alone, or in a frame whose hips are not seen.
+    knees = bridged(knees)
+    hips = knees + bridged(middle(points, skeleton, "hip") - knees)
+    for joint in (*pair(skeleton, "shoulder"), *_named(skeleton, "thorax")):
+        lengths = np.linalg.norm(points[:, joint] - hips, axis=-1)
+        points[lengths < _BONE_RANGE[0] * _usual(lengths), joint] = np.nan
 
 
 def _named(skeleton: Skeleton, *words: str) -> list[int]:

@@ -23,6 +23,8 @@ _BEATS, _OFF_BEAT = 5, 0.08  # the fewest steps that make a beat; the share by w
 _ANGLES = ("stoop", "knee_range", "hip_range", "arm_swing", "foot_range", "trunk_range", "crouch")
 _DISTANCES = ("speed", "step_length", "walk_ratio", "swing_speed")
 _DOUBTED = {"distances": _DISTANCES, "angles": _ANGLES, "upright": ("stoop",)}
+_WIDEST = {"knee_range": 85, "hip_range": 75, "arm_swing": 100, "trunk_range": 20}  # degrees in a stride
+_SAME_JOINTS = {"knee_range": "crouch", "trunk_range": "stoop"}
 _BY_STRIDE = (
     "sway",
     "swing_speed",
@@ -97,6 +99,7 @@ def measure(bouts: Sequence[np.ndarray], fps: float, findings: Findings) -> Gait
     bars = [*_barred(findings, fps, figures[0].is_flat)]
     if any(figure.is_noisy for figure in figures):
         bars += _unsteady(values, found, max(figures, key=len))
+        bars += _impossible(values)
     barred = dict(reversed(bars))
     reasons = {
         name: barred.get(_family(name)) or barred.get(name) or "too few steps"
@@ -296,6 +299,15 @@ def _unsteady(
     error = values.get("double_support", 0) * values.get("double_support_variability", np.inf) / 100
     if "double_support" in values and error > _MOST_ERROR * len(found["double_support"]) ** 0.5:
         yield "double_support", "the feet jitter too much to time it"
+
+
+def _impossible(values: dict[str, float]) -> Iterator[tuple[str, str]]:
+    """Under a tracker's jitter, angles that only its faults can give."""
+    for family, most in _WIDEST.items():
+        for name in (family, *(f"{side}_{family}" for side in SIDES)):
+            if values.get(name, 0) > most:
+                spoilt = (name, f"{family}_asymmetry", _SAME_JOINTS.get(family, name))
+                yield from ((each, "the tracker bends the body further than walking does") for each in spoilt)
 
 
 def _is_off_the_beat(figure: Figure, cadence: float) -> bool:

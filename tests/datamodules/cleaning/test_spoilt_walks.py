@@ -19,6 +19,7 @@ from tests.walkers import (
 from zoo.cli.main import main
 from zoo.datamodules.transforms.measuring import gait_of
 from zoo.errors import ZooError, ZooWarning
+from zoo.motion.skeletons import SKELETONS
 
 SOLID = simulated_joints(stoop=10)
 FLAT = filmed(SOLID)
@@ -176,3 +177,29 @@ def test_legs_that_a_tracker_keeps_confusing_give_the_right_cadence_or_none(tmp_
     points[np.ix_(merged, left)] = points[np.ix_(merged, right)]
     points[..., :2] += random.normal(0, 4, (180, 25, 2))
     assert not abs(measured(read_array(tmp_path, points))["cadence"] - 100) > 5
+
+
+def jittering(picture):
+    return picture + np.random.default_rng(0).normal(0, 2, picture.shape) * [1, 1, 0]
+
+
+def test_a_neck_that_folds_while_the_shoulders_are_lost_does_not_bend_the_trunk(tmp_path):
+    joint, picture = SKELETONS["body25"].index, jittering(FLAT)
+    clean = measured(read_array(tmp_path, picture))
+    lost = np.flatnonzero(np.arange(len(picture)) % 25 > 20)
+    picture[lost, joint("thorax"), :2] = picture[lost, joint("pelvis"), :2] + [30, -20]
+    picture[lost[:, None], [joint("left_shoulder"), joint("right_shoulder")]] = 0
+    found = measured(read_array(tmp_path, picture))
+    assert found["trunk_range"] == pytest.approx(clean["trunk_range"], abs=2)
+
+
+def test_an_angle_that_no_walk_has_is_empty(tmp_path):
+    joint, picture = SKELETONS["body25"].index, jittering(FLAT)
+    angle = np.radians(70) * np.sin(np.arange(len(picture)) * 2 * np.pi / 36)
+    arm = 120 * np.column_stack([np.sin(angle), np.cos(angle)])
+    picture[:, joint("left_elbow"), :2] = picture[:, joint("left_shoulder"), :2] + arm
+    gait = gait_of(read_array(tmp_path, picture), BODY)
+    assert "further than walking" in gait.reasons["left_arm_swing"] == gait.reasons["arm_swing_asymmetry"]
+    assert gait.values["right_arm_swing"] == pytest.approx(
+        measured(read_array(tmp_path, FLAT))["right_arm_swing"], abs=4
+    )
