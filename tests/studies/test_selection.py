@@ -91,6 +91,11 @@ def test_a_manuscript_gets_the_figures_that_were_scored(study):
     assert "@" not in references
 
 
+def test_the_methods_give_no_weights_to_an_encoder_that_has_none(manifest, tmp_path):
+    zoo.compare("data=manifest", f"data.path={manifest}", "encoder=spd", "weights=random", out=tmp_path)
+    assert "features of spd, under" in (tmp_path / "report_paper" / "methods.tex").read_text()
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")
 def test_the_latex_compiles_whatever_the_names(study, manifest, tmp_path):
     zoo.fit(

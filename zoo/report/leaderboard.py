@@ -168,7 +168,9 @@ def boards_of(runs: Sequence[StoredRun], with_walks: bool) -> list[Board]:
 
 
 def _ranked(runs: Sequence[StoredRun], with_walks: bool) -> Board:
-    first = runs[0]
+    first = max(
+        runs, key=lambda run: run.config.protocol.people or np.inf
+    )  # a learning curve's fullest floor
     classes, by_fold = first.result.scoring
     by_speed = summarise(first.floor, classes, by_fold)
     entries = [  # the floors come first, so that an equal score goes to them

@@ -6,6 +6,7 @@ from pathlib import Path
 from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
 from zoo.config.sections import Training
 from zoo.evaluation.resampling import DRAWS
+from zoo.registry import ENCODERS
 from zoo.report.latex import keys_for
 from zoo.report.leaderboard import Board, Entry
 
@@ -105,13 +106,9 @@ def _of_entry(entry: Entry) -> Iterator[Sentence]:
 
 def _encoder(member: Member) -> str:
     adapt, weights = member.adapt, member.weights
-    start = (
-        ""
-        if weights == "auto"
-        else f" ({weights} weights)"
-        if weights in WEIGHT_KEYWORDS
-        else f" (weights from {Path(weights).name})"
-    )
+    start = f" ({weights} weights)" if weights in WEIGHT_KEYWORDS else f" (weights from {Path(weights).name})"
+    if weights == "auto" or ENCODERS.about(member.encoder.name).get("parameters") == 0:
+        start = ""
     if not isinstance(adapt, Training):
         return f"the fixed features of {member.encoder.name}{start}"
     parts = [text.format(value) for key, text in OBJECTIVES.items() if (value := getattr(adapt, key))]

@@ -13,6 +13,7 @@ from zoo.config.sections import Decide
 from zoo.encoding.measures import measures_of
 from zoo.errors import require, warn
 from zoo.evaluation.calibration import set_name
+from zoo.files.console import progress, quietly
 from zoo.methods.explaining import Reasons, reasons_for
 from zoo.motion.walk import Recordings, Walk
 from zoo.runs.familiarity import thinness
@@ -75,10 +76,12 @@ class Grading:
             self.saved.card.familiar,
             self.saved.data.classes.ordered,
         )
-        return [
-            reasons_for(model, walk, familiar.habits if familiar else {}, ordered)
-            for walk in self.recordings.walks
-        ]
+        found = []
+        with progress("Finding reasons", len(self.recordings.walks), after_seconds=2) as advance, quietly():
+            for walk in self.recordings.walks:
+                found.append(reasons_for(model, walk, familiar.habits if familiar else {}, ordered))
+                advance(1)
+        return found
 
     def groups(self, by: str) -> dict[tuple[str, ...], list[int]]:
         """The walks of each row, by its `NAMES`."""
