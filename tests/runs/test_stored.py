@@ -14,6 +14,7 @@ from zoo.language.caption_file import read_captions
 from zoo.language.tertiles import Tertiles
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
+SECOND = STORED.with_name("2")
 
 
 @pytest.mark.parametrize("name", ["probe", "trained", "lora"])
@@ -22,11 +23,30 @@ def test_a_model_grades_as_it_did(name):
     pd.testing.assert_frame_equal(grades.filter(regex="^p_"), pd.read_csv(STORED / f"{name}.csv"), atol=1e-3)
 
 
-def test_runs_are_reported_with_their_scores(tmp_path):
-    assert main(["report", str(STORED), f"out={tmp_path}"]) == 0
+@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+@pytest.mark.parametrize(
+    ("name", "as_"),
+    [("clinic", "clinic"), ("exported", "clinic"), ("staged", "staged"), ("trained", "trained")],
+)
+def test_a_model_of_format_2_grades_as_it_did(name, as_):
+    found, stored = zoo.load(SECOND / name).predict(STORED / "walks"), pd.read_csv(SECOND / f"{as_}.csv")
+    pd.testing.assert_frame_equal(found.filter(regex="^p_"), stored.filter(regex="^p_"), atol=1e-3)
+    assert found.grades.tolist() == stored.grades.astype(str).tolist()
+
+
+def test_pretrained_weights_give_the_features_that_they_did():
+    features = zoo.embed(STORED / "walks", encoder="bigru", weights=SECOND / "pretrained")
+    assert features.to_numpy() == pytest.approx(pd.read_csv(SECOND / "pretrained.csv").to_numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("folder", "names"), [(STORED, ("probe", "trained", "lora")), (SECOND, ("clinic", "staged", "trained"))]
+)
+def test_runs_are_reported_with_their_scores(folder, names, tmp_path):
+    assert main(["report", str(folder), f"out={tmp_path}"]) == 0
     board = pd.read_csv(tmp_path / "leaderboard.csv").dropna(subset="run").set_index("run")
     assert board.macro_f1.to_dict() == pytest.approx(
-        {name: zoo.load(STORED / name).result["macro_f1"] for name in ("probe", "trained", "lora")}
+        {name: zoo.load(folder / name).result["macro_f1"] for name in names}
     )
 
 
