@@ -30,6 +30,7 @@ test-slow: $(FOR_WORK)
 bench: $(FOR_WORK)
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.scale
 
 lint: $(FOR_WORK)

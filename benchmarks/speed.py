@@ -1,8 +1,6 @@
-"""The body, the heads and the command line, each beside its baseline."""
+"""The body and the heads, each beside its baseline, and the reuse of features."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +12,7 @@ from smplx.utils import Struct
 from torch.nn.functional import cross_entropy
 
 import zoo
-from benchmarks.timing import seconds, side_by_side
+from benchmarks.timing import side_by_side
 from tests.made_up import h36m_regressor, smpl_arrays, write_smpl_model
 from zoo.config.compose import resolve
 from zoo.datamodules.simulation.simulator import Gait, simulate
@@ -87,17 +85,9 @@ def reuse(folder: Path) -> None:
         print(f"{change}: {run.result['encoded_clips']} clips encoded")
 
 
-def start_up(*arguments: str) -> None:
-    command = [sys.executable, "-m", "zoo.cli", *arguments]
-    best = min(seconds(lambda: subprocess.run(command, capture_output=True, check=False)) for _ in range(3))
-    print(f"zoo {' '.join(arguments)}: {best:.2f} s")
-
-
 if __name__ == "__main__":
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
     heads()
     with tempfile.TemporaryDirectory() as temporary:
         body(Path(temporary))
         reuse(Path(temporary))
-    for command_line in ("--help", "list", "fit encoder=motionagformr_s"):
-        start_up(*command_line.split())
