@@ -1,0 +1,78 @@
+"""The manual's commands run, its links lead somewhere, and its reference is the code's."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.walkers import simulated_joints
+from tools.settings_reference import reference
+from zoo.cli.main import main
+from zoo.config.presets import read_yaml
+from zoo.motion.skeletons import SKELETONS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def write_trc(path, joints):
+    names = SKELETONS["body25"].joints
+    lines = [
+        f"PathFileType\t4\t(X/Y/Z)\t{path.name}",
+        "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits",
+        f"30\t30\t{len(joints)}\t{len(names)}\tm",
+        "Frame#\tTime\t" + "\t\t\t".join(names),
+        "\t\t" + "\t".join(f"{axis}{n + 1}" for n in range(len(names)) for axis in "XYZ"),
+        *("\t".join(map(str, [n + 1, n / 30, *frame.ravel().round(4)])) for n, frame in enumerate(joints)),
+    ]
+    path.write_text("\n".join(lines))
+
+
+@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("recordings").mkdir()
+    rows, noise = [], np.random.default_rng(0)
+    for number in range(28):
+        path, grade = Path("recordings", f"{number or 'first'}.trc"), number % 4
+        write_trc(
+            path,
+            simulated_joints(seconds=4, speed=1.3 - 0.25 * grade + noise.normal(0, 0.02), stoop=5 * grade),
+        )
+        rows.append({"path": path, "subject": f"p{number}", "label": grade, "cohort": "NS"[number // 4 % 2]})
+    pd.DataFrame(rows[:24]).to_csv("walks.csv", index=False)
+    pd.DataFrame(rows[24:]).drop(columns="label").to_csv("new_walks.csv", index=False)
+    for command in map(shlex.split, re.findall(r"(?m)^    zoo (.+)", page("tutorial.md"))):
+        offline = ["weights=random"] if command[0] in ("fit", "compare") else []
+        assert main(command + offline) == 0, command
+    assert "selected in each fold" in Path("runs/study/report_paper/table.tex").read_text()
+    assert pd.read_csv("grades.csv").prediction.tolist() == [0, 1, 2, 3]
+    assert "p24" in Path("patients.html").read_text(encoding="utf-8") and Path("shared_model").is_dir()
+
+
+def test_the_reference_of_settings_is_current():
+    assert page("settings.md") == reference() + "\n", "run `make docs`"
+
+
+@pytest.mark.parametrize("study", ["mocha_rejected", "mocha_third_ablation"])
+def test_every_row_of_a_papers_table_is_mapped_to_its_setting(study):
+    assert [
+        row for row in read_yaml(f"experiment/{study}")["rows"] if f"| {row} |" not in page("papers.md")
+    ] == []
+
+
+@pytest.mark.parametrize("source", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(source):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", source.read_text(encoding="utf-8")):
+        target = source.parent / file if file else source
+        assert target.exists(), file
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.+)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
