@@ -11,7 +11,7 @@ from scipy.interpolate import make_interp_spline
 from sklearn.model_selection import StratifiedGroupKFold
 
 import zoo
-from zoo.files.console import quietly
+from zoo.files.console import messages, quietly, results
 
 SHUFFLES, ONE_RATE = "0,1,2,3,4", 25
 
@@ -24,7 +24,8 @@ def settings(walks: pd.DataFrame, weights: Path, work: Path) -> list[str]:
 
 
 def scores(title: str, given: list[str]) -> None:
-    board = zoo.compare(*given, f"protocol.seed={SHUFFLES}").leaderboard.set_index("entry")
+    with results.capture(), messages.capture():
+        board = zoo.compare(*given, f"protocol.seed={SHUFFLES}").leaderboard.set_index("entry")
     own, speed = board.loc["gaitgraph+gait_ratios"], board.loc["gait speed"]
     print(f"{title}: {own.macro_f1.mean():.3f}, from {own.macro_f1.min():.3f} to {own.macro_f1.max():.3f}")
     behind = (speed.verdict == "behind").sum()

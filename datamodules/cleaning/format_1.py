@@ -20,7 +20,7 @@ def as_format_1(points: np.ndarray, skeleton: Skeleton, fps: float) -> tuple[np.
     """From one person's (T, J, D), finite joints and their frames. None if format 1 refused them."""
     glimpsed, is_flat = seen(points).any(axis=1), points.shape[-1] == 2
     points, trunk = in_trunks(points, skeleton)
-    mend(points, skeleton, fps, Log())
+    mend(points, skeleton, fps, Log(), format_1=True)
     frames = max(stretches(points, skeleton, fps), key=len)
     if is_flat and len(frames):
         frames = _longest_pass(middle(points, skeleton, "knee")[:, 0], frames)

@@ -25,11 +25,20 @@ def in_trunks(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, float
     return points / trunk, trunk
 
 
-def mend(points: np.ndarray, skeleton: Skeleton, fps: float, log: Log, is_front: bool = False) -> None:
+def mend(
+    points: np.ndarray,
+    skeleton: Skeleton,
+    fps: float,
+    log: Log,
+    is_front: bool = False,
+    format_1: bool = False,
+) -> None:
     """What jumps or folds becomes NaN, and legs that were exchanged are put back."""
     found, legs = np.count_nonzero(seen(points)), pair(skeleton, "knee", "ankle")
     _drop_spikes(points, fps, skeleton.mirror)  # first, or a spike would pass for a swap or a misshapen body
     _drop_misshapen(points, skeleton)
+    if not format_1:
+        _drop_folded_joints(points, skeleton)
     before = points[:, legs].copy()
     (keep_to_their_sides if is_front else mend_leg_swaps)(points, skeleton, fps)
     if swapped := np.count_nonzero((np.abs(before - points[:, legs]) > 0).any(axis=(1, 2))):
@@ -100,8 +109,11 @@ def _drop_misshapen(points: np.ndarray, skeleton: Skeleton) -> None:
         size = lengths / _usual(lengths)
         wrong = (size < _BONE_RANGE[0]) | (size > _BONE_RANGE[1])
         points[np.ix_(wrong, np.setdiff1d(range(len(skeleton.joints)), spared))] = np.nan
-    # One joint may fold alone, or in a frame whose hips are not seen.
-    knees = bridged(knees)
+
+
+def _drop_folded_joints(points: np.ndarray, skeleton: Skeleton) -> None:
+    """A shoulder or the neck may fold alone, or in a frame whose hips are not seen."""
+    knees = bridged(middle(points, skeleton, "knee"))
     hips = knees + bridged(middle(points, skeleton, "hip") - knees)
     for joint in (*pair(skeleton, "shoulder"), *_named(skeleton, "thorax")):
         lengths = np.linalg.norm(points[:, joint] - hips, axis=-1)

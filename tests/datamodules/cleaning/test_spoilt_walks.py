@@ -17,6 +17,7 @@ from tests.walkers import (
     simulated_joints,
 )
 from zoo.cli.main import main
+from zoo.datamodules.sources.manifest import read_manifest
 from zoo.datamodules.transforms.measuring import gait_of
 from zoo.errors import ZooError, ZooWarning
 from zoo.motion.skeletons import SKELETONS
@@ -191,6 +192,11 @@ def test_a_neck_that_folds_while_the_shoulders_are_lost_does_not_bend_the_trunk(
     picture[lost[:, None], [joint("left_shoulder"), joint("right_shoulder")]] = 0
     found = measured(read_array(tmp_path, picture))
     assert found["trunk_range"] == pytest.approx(clean["trunk_range"], abs=2)
+    (as_it_was,) = read_manifest(tmp_path, BODY, format_1=True).walks  # what its models were fitted on
+    trunks = np.linalg.norm(
+        as_it_was.joints[:, joint("thorax")] - as_it_was.joints[:, joint("pelvis")], axis=1
+    )
+    assert trunks.min() == pytest.approx(np.hypot(30, 20), abs=1)
 
 
 def test_an_angle_that_no_walk_has_is_empty(tmp_path):
