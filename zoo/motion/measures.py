@@ -24,6 +24,7 @@ _ANGLES = ("stoop", "knee_range", "hip_range", "arm_swing", "foot_range", "trunk
 _DISTANCES = ("speed", "step_length", "walk_ratio", "swing_speed")
 _DOUBTED = {"distances": _DISTANCES, "angles": _ANGLES, "upright": ("stoop",)}
 _WIDEST = {"knee_range": 85, "hip_range": 75, "arm_swing": 100, "trunk_range": 20}  # degrees in a stride
+_IN_3D = 1.5  # a sensor is believed further, since a lurch or a steppage does pass those
 _SAME_JOINTS = {"knee_range": "crouch", "trunk_range": "stoop"}
 _BY_STRIDE = (
     "sway",
@@ -99,7 +100,7 @@ def measure(bouts: Sequence[np.ndarray], fps: float, findings: Findings) -> Gait
     bars = [*_barred(findings, fps, figures[0].is_flat)]
     if any(figure.is_noisy for figure in figures):
         bars += _unsteady(values, found, max(figures, key=len))
-        bars += _impossible(values)
+        bars += _too_wide(values, 1 if figures[0].is_flat else _IN_3D)
     barred = dict(reversed(bars))
     reasons = {
         name: barred.get(_family(name)) or barred.get(name) or "too few steps"
@@ -301,13 +302,13 @@ def _unsteady(
         yield "double_support", "the feet jitter too much to time it"
 
 
-def _impossible(values: dict[str, float]) -> Iterator[tuple[str, str]]:
-    """Under a tracker's jitter, angles that only its faults can give."""
+def _too_wide(values: dict[str, float], slack: float) -> Iterator[tuple[str, str]]:
+    """Under a tracker's jitter, angles that its faults give far more often than walking does."""
     for family, most in _WIDEST.items():
         for name in (family, *(f"{side}_{family}" for side in SIDES)):
-            if values.get(name, 0) > most:
+            if values.get(name, 0) > slack * most:
                 spoilt = (name, f"{family}_asymmetry", _SAME_JOINTS.get(family, name))
-                yield from ((each, "the tracker bends the body further than walking does") for each in spoilt)
+                yield from ((each, "so wide an angle is most likely the tracker's fault") for each in spoilt)
 
 
 def _is_off_the_beat(figure: Figure, cadence: float) -> bool:

@@ -199,13 +199,13 @@ def test_a_neck_that_folds_while_the_shoulders_are_lost_does_not_bend_the_trunk(
     assert trunks.min() == pytest.approx(np.hypot(30, 20), abs=1)
 
 
-def test_an_angle_that_no_walk_has_is_empty(tmp_path):
+def test_an_angle_too_wide_to_believe_is_empty(tmp_path):
     joint, picture = SKELETONS["body25"].index, jittering(FLAT)
     angle = np.radians(70) * np.sin(np.arange(len(picture)) * 2 * np.pi / 36)
     arm = 120 * np.column_stack([np.sin(angle), np.cos(angle)])
     picture[:, joint("left_elbow"), :2] = picture[:, joint("left_shoulder"), :2] + arm
     gait = gait_of(read_array(tmp_path, picture), BODY)
-    assert "further than walking" in gait.reasons["left_arm_swing"] == gait.reasons["arm_swing_asymmetry"]
+    assert "tracker's fault" in gait.reasons["left_arm_swing"] == gait.reasons["arm_swing_asymmetry"]
     assert gait.values["right_arm_swing"] == pytest.approx(
         measured(read_array(tmp_path, FLAT))["right_arm_swing"], abs=4
     )
