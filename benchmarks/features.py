@@ -16,7 +16,7 @@ from zoo.encoding.precision import choose_precision, in_precision
 from zoo.files.console import quietly
 from zoo.methods.assemble import create_frozen
 
-CLIPS, BATCH = {"cpu": 8, "cuda": 512}, 8
+CLIPS, BATCH = {"cpu": 16, "cuda": 512}, 8
 WINNERS_WALKS = 2_952  # in 15 views each
 
 
