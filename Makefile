@@ -7,8 +7,8 @@ FOR_WORK := .venv/.installed
 # uv takes the build of torch that suits the machine, from PyTorch's own index; failing that, the usual one.
 ifneq ($(shell command -v uv),)
 VENV := uv venv --quiet --allow-existing --python '>=3.11' .venv
-install = uv pip install --quiet --python .venv --constraint $(LOCK) --editable '.[$1]' --torch-backend auto \
-	|| uv pip install --quiet --python .venv --constraint $(LOCK) --editable '.[$1]'
+install = uv pip install --quiet --compile-bytecode --python .venv --constraint $(LOCK) --editable '.[$1]' --torch-backend auto \
+	|| uv pip install --quiet --compile-bytecode --python .venv --constraint $(LOCK) --editable '.[$1]'
 else
 VENV := $(PYTHON) -m venv .venv
 install = $(BIN)/pip install --quiet --constraint $(LOCK) --editable '.[$1]'

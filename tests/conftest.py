@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -32,3 +34,9 @@ def plugin(tmp_path):
     yield write
     write("")
     import_plugins([tmp_path / "mine.py"])
+
+
+def pytest_collection_finish():
+    """All that has been imported stays, so the collector need not search it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
