@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import pandas as pd
 import pytest
@@ -62,7 +63,10 @@ def test_shards_encode_all_that_a_run_needs_and_nothing_twice(encoder, tmp_path,
     assert execute(config).result.encoded_clips == 0
 
 
-def test_an_interruption_cancels_the_jobs_and_names_them(tmp_path, capsys, monkeypatch):
+def test_an_interruption_cancels_the_jobs_and_names_them(tmp_path, capsys, monkeypatch, request):
+    # A shell's background job ignores Ctrl-C, and so would the local jobs that it starts.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     launched = []
 
     def interrupted(jobs, _):
