@@ -6,7 +6,7 @@ FOR_WORK := .venv/.installed
 
 # uv takes the build of torch that suits the machine, from PyTorch's own index; failing that, the usual one.
 ifneq ($(shell command -v uv),)
-VENV := uv venv --quiet --allow-existing --python '>=3.11' .venv
+VENV := uv venv --quiet --seed --allow-existing --python '>=3.11' .venv
 install = uv pip install --quiet --compile-bytecode --python .venv --constraint $(LOCK) --editable '.[$1]' --torch-backend auto \
 	|| uv pip install --quiet --compile-bytecode --python .venv --constraint $(LOCK) --editable '.[$1]'
 else
