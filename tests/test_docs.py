@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.datamodules.readers.writers import write_trc
 from tests.walkers import simulated_joints
 from tools.settings_reference import reference
 from zoo.cli.main import main
@@ -22,19 +23,6 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def write_trc(path, joints):
-    names = SKELETONS["body25"].joints
-    lines = [
-        f"PathFileType\t4\t(X/Y/Z)\t{path.name}",
-        "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits",
-        f"30\t30\t{len(joints)}\t{len(names)}\tm",
-        "Frame#\tTime\t" + "\t\t\t".join(names),
-        "\t\t" + "\t".join(f"{axis}{n + 1}" for n in range(len(names)) for axis in "XYZ"),
-        *("\t".join(map(str, [n + 1, n / 30, *frame.ravel().round(4)])) for n, frame in enumerate(joints)),
-    ]
-    path.write_text("\n".join(lines))
-
-
 @pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
 def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -42,10 +30,10 @@ def test_the_tutorial(tmp_path, monkeypatch):
     rows, noise = [], np.random.default_rng(0)
     for number in range(28):
         path, grade = Path("recordings", f"{number or 'first'}.trc"), number % 4
-        write_trc(
-            path,
-            simulated_joints(seconds=4, speed=1.3 - 0.25 * grade + noise.normal(0, 0.02), stoop=5 * grade),
+        joints = simulated_joints(
+            seconds=4, speed=1.3 - 0.25 * grade + noise.normal(0, 0.02), stoop=5 * grade
         )
+        write_trc(path, dict(zip(SKELETONS["body25"].joints, joints.swapaxes(0, 1), strict=True)), 30, "m")
         rows.append({"path": path, "subject": f"p{number}", "label": grade, "cohort": "NS"[number // 4 % 2]})
     pd.DataFrame(rows[:24]).to_csv("walks.csv", index=False)
     pd.DataFrame(rows[24:]).drop(columns="label").to_csv("new_walks.csv", index=False)

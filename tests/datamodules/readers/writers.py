@@ -44,19 +44,24 @@ def c3d(folder, upper_body=False):
     return "walk.c3d"
 
 
-def trc(folder):
-    places = markers()
-    table = np.column_stack([np.arange(600) + 1, np.arange(600) / 100, *places.values()])
+def write_trc(path, places, fps, units):
+    """`places` has each marker's (T, 3)."""
+    frames = np.arange(len(next(iter(places.values()))))
+    table = np.column_stack([frames + 1, frames / fps, *places.values()])
     lines = [
-        "PathFileType\t4\t(X/Y/Z)\twalk.trc",
+        f"PathFileType\t4\t(X/Y/Z)\t{path.name}",
         "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits",
-        f"100\t100\t600\t{len(places)}\tmm",
+        f"{fps}\t{fps}\t{len(frames)}\t{len(places)}\t{units}",
         "Frame#\tTime\t" + "\t\t\t".join(places),
         "\t\t" + "\t".join(f"{axis}{n + 1}" for n in range(len(places)) for axis in "XYZ"),
         "",
         *("\t".join(f"{value:g}" for value in row) for row in table),
     ]
-    (folder / "walk.trc").write_text("\n".join(lines) + "\n")
+    path.write_text("\n".join(lines) + "\n")
+
+
+def trc(folder):
+    write_trc(folder / "walk.trc", markers(), 100, "mm")
     return "walk.trc"
 
 
