@@ -128,9 +128,12 @@ def test_two_processes_train_a_plugin_as_one_does_on_twice_the_batch(tmp_path, m
     settings |= {"walks": 10}  # an even number, or one would be served twice
     _, one, fold = trained(tmp_path / "one", **settings, **{"adapt.batch_size": 64})
     spread = {"adapt.batch_size": 32, "trainer.devices": 2, "trainer.strategy": "ddp"}
-    _, two, _ = trained(tmp_path / "two", **settings | spread)
+    method, two, _ = trained(tmp_path / "two", **settings | spread)
     alone, shared = (each.record["curves"]["loss"] for each in (one, two))
-    assert shared[-1] < shared[0] and shared == pytest.approx(alone, abs=1e-4)
+    assert len(shared) == 6 and shared[-1] < shared[0] and shared == pytest.approx(alone, abs=1e-4)
+    start = method.recipe.encoder.module.state_dict()
+    assert any(not tensor.equal(start[key]) for key, tensor in two.network.encoder.state_dict().items())
+    assert two.posteriors(two.features(fold.test)).shape == (len(fold.test), 4)
     np.testing.assert_allclose(*(each.posteriors(each.features(fold.test)) for each in (one, two)), atol=1e-4)
 
 
