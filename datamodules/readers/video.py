@@ -17,7 +17,7 @@ from .recording import DAMAGE, CannotRead, Recording
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
 MAX_BYTES = 16 * 2**30
-VERSION = 1  # raise it when the way from a film to its keypoints changes
+VERSION = 2  # raise it when the way from a film to its keypoints changes
 
 
 def read_video(path: Path) -> Recording:

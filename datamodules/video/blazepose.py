@@ -2,15 +2,18 @@
 
 import threading
 
+import flatbuffers
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from PIL import Image
+from ai_edge_litert.schema_py_generated import ModelT
 
 from .estimator import Pose, Region
+from .picture import Picture
 from .weights import fetch_pose_models
 
 _DETECTOR, _LANDMARKS = 0, 1
 _DETECTOR_SIDE, _LANDMARK_SIDE, _HEAT_SIDE, _JOINTS = 224, 256, 64, 33
+_VALUES, _PRESENCE, _HEAT = 0, 1, 3  # of its outputs; the mask, unused, would add a third to its time
 _MARGIN = 1.25
 _LEAST_SCORE = _LEAST_PRESENCE = 0.5
 _ANCHORS = np.concatenate(
@@ -25,9 +28,11 @@ class BlazePose:
     """Implements `Estimator`. Each thread has its own copies of the models."""
 
     def __init__(self) -> None:
-        self._files, self._own = fetch_pose_models(), threading.local()
+        detector, landmarks = (path.read_bytes() for path in fetch_pose_models())
+        self._contents = detector, _giving_only(landmarks, [_VALUES, _PRESENCE, _HEAT])
+        self._own = threading.local()
 
-    def people_in(self, picture: Image.Image, tile: Region) -> list[Region]:
+    def people_in(self, picture: Picture, tile: Region) -> list[Region]:
         boxes, logits = self._run(_DETECTOR, 2 * tile.crop(picture, _DETECTOR_SIDE) - 1)
         scores, people = _sigmoid(logits[:, 0]), list[Region]()
         for anchor in np.argsort(-scores)[: np.count_nonzero(scores > _LEAST_SCORE)]:
@@ -37,8 +42,8 @@ class BlazePose:
                 people.append(region)
         return people
 
-    def pose_in(self, picture: Image.Image, region: Region) -> Pose | None:
-        values, presence, _, heat, _ = self._run(_LANDMARKS, region.crop(picture, _LANDMARK_SIDE))
+    def pose_in(self, picture: Picture, region: Region) -> Pose | None:
+        values, presence, heat = self._run(_LANDMARKS, region.crop(picture, _LANDMARK_SIDE))
         if presence[0] < _LEAST_PRESENCE:
             return None
         values = values.reshape(-1, 5)
@@ -56,13 +61,27 @@ class BlazePose:
 
     def _run(self, model: int, crop: np.ndarray) -> list[np.ndarray]:
         if not hasattr(self._own, "models"):
-            self._own.models = [Interpreter(str(file), num_threads=1) for file in self._files]
+            self._own.models = [Interpreter(model_content=each, num_threads=1) for each in self._contents]
             for each in self._own.models:
                 each.allocate_tensors()
         interpreter = self._own.models[model]
         interpreter.set_tensor(interpreter.get_input_details()[0]["index"], crop[None])
         interpreter.invoke()
         return [interpreter.get_tensor(output["index"])[0] for output in interpreter.get_output_details()]
+
+
+def _giving_only(content: bytes, outputs: list[int]) -> bytes:
+    """A model's file without its other outputs, and without the layers that only they need."""
+    model, builder = ModelT.InitFromPackedBuf(content), flatbuffers.Builder()
+    (graph,) = model.subgraphs
+    graph.outputs = graph.outputs[outputs]
+    needed = set(graph.outputs)
+    for layer in reversed(graph.operators):
+        if needed.intersection(layer.outputs):
+            needed.update(layer.inputs)
+    graph.operators = [layer for layer in graph.operators if needed.intersection(layer.outputs)]
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
 
 
 def _refined(points: np.ndarray, heat: np.ndarray) -> np.ndarray:

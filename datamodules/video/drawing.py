@@ -37,7 +37,8 @@ def draw_film(
     ):
         container.metadata["comment"] = SIGNATURE
         stream = container.add_stream("libx264", options={"preset": "veryfast"}, time_base=_TICK)
-        for number, time, picture in film:
+        for number, time, decoded in film:
+            picture = decoded.whole()
             if not number:
                 stream.width, stream.height = picture.size
             canvas, pen = ImageDraw.Draw(picture), max(2, picture.height // 200)

@@ -3,7 +3,8 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from PIL import Image
+
+from .picture import Picture
 
 
 class Region(NamedTuple):
@@ -16,12 +17,9 @@ class Region(NamedTuple):
         """The complex pixels of points that run from 0 to 1 within it."""
         return self.centre + self.up * 1j * (2 * across - 1 + 1j * (2 * down - 1))
 
-    def crop(self, picture: Image.Image, side: int) -> np.ndarray:
+    def crop(self, picture: Picture, side: int) -> np.ndarray:
         """(side, side, 3) from 0 to 1; black beyond the picture."""
-        corner, step = self.centre + self.up * (1 - 1j), 2j * self.up / side
-        affine = step.real, -step.imag, corner.real, step.imag, step.real, corner.imag
-        cut = picture.transform((side, side), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
-        return np.asarray(cut, np.float32) / 255
+        return picture.square(self.centre + self.up * (1 - 1j), 2j * self.up, side) / np.float32(255)
 
     def is_near(self, other: "Region", share: float) -> bool:
         return abs(self.centre - other.centre) < share * max(abs(self.up), abs(other.up))
@@ -37,6 +35,6 @@ class Pose(NamedTuple):
 class Estimator(Protocol):
     """Several threads call it at once."""
 
-    def people_in(self, picture: Image.Image, tile: Region) -> list[Region]: ...
+    def people_in(self, picture: Picture, tile: Region) -> list[Region]: ...
 
-    def pose_in(self, picture: Image.Image, region: Region) -> Pose | None: ...
+    def pose_in(self, picture: Picture, region: Region) -> Pose | None: ...

@@ -10,8 +10,10 @@ from PIL import Image
 
 from zoo.errors import UnusableWalk
 
+from .picture import Picture
+
 MOST_SECONDS, MOST_PIXELS = 3600, 8192 * 4352
-LONGEST_SIDE = 1440  # a larger picture is shrunk: the model sees a person in 256 pixels
+LONGEST_SIDE = 1920  # a larger picture is shrunk: the model sees a person in 256 pixels
 LEAST_INTERVAL = 1 / 41  # s; of a faster film, only some frames are used
 # A playlist with a film's suffix could otherwise name other files, or the network.
 _OPTIONS = {"format_whitelist": "mov,avi,matroska", "protocol_whitelist": "file"}
@@ -22,7 +24,7 @@ class Frame(NamedTuple):
 
     number: int
     time: float
-    picture: Image.Image
+    picture: Picture
 
 
 class Film:
@@ -53,7 +55,9 @@ class Film:
                         raise UnusableWalk("it lasts longer than the limit of an hour")
                     if time - last >= LEAST_INTERVAL:
                         last = time
-                        yield Frame(number, time, _picture(frame, size, turns))
+                        # More threads would take time that the pose model needs.
+                        scaled = frame.reformat(*size, "yuv420p", threads=1)
+                        yield Frame(number, time, Picture(scaled, turns))
             except av.FFmpegError as error:
                 raise UnusableWalk(f"it is cut short or damaged at {time:.1f} s ({error.strerror})") from None
         if last < 0 or self.seconds - time > max(0.5, 0.03 * self.seconds):
@@ -110,11 +114,3 @@ def _turns(frame: Any) -> list[Image.Transpose]:
         Image.Transpose.FLIP_TOP_BOTTOM: down < 0,
     }
     return [turn for turn, applies in wanted.items() if applies]
-
-
-def _picture(frame: Any, size: tuple[int, int], turns: list[Image.Transpose]) -> Image.Image:
-    pixels = frame.reformat(*size, "rgb0").planes[0]
-    picture = Image.frombytes("RGB", size, bytes(pixels), "raw", "RGBX", pixels.line_size)
-    for turn in turns:
-        picture = picture.transpose(turn)
-    return picture

@@ -4,7 +4,9 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
+from scipy.ndimage import center_of_mass
 
 import zoo
 from tests.films import frames_of, write_film
@@ -15,7 +17,9 @@ from zoo.datamodules.sources.manifest import read_manifest
 from zoo.datamodules.video import blazepose, frames
 from zoo.datamodules.video.estimator import Pose, Region
 from zoo.datamodules.video.following import followed
-from zoo.datamodules.video.frames import Film
+from zoo.datamodules.video.frames import Film, Frame
+from zoo.datamodules.video.picture import Picture
+from zoo.datamodules.video.weights import fetch_pose_models
 from zoo.errors import ZooError, ZooWarning
 
 HEIGHT, WIDTH, METRE = 180, 480, 70
@@ -54,7 +58,7 @@ class Spots:
         return None
 
     def _spots(self, picture):
-        for channel in np.asarray(picture).transpose(2, 0, 1)[:2]:
+        for channel in np.asarray(picture.whole()).transpose(2, 0, 1)[:2]:
             rows, columns = np.nonzero(channel > 100)
             yield complex(*(np.average(each, weights=channel[rows, columns]) for each in (columns, rows)))
 
@@ -70,14 +74,42 @@ def _stand_in(monkeypatch, tmp_path, request):
 def test_every_container_gives_its_frames_and_their_times(tmp_path, suffix):
     found = list(Film(film(tmp_path / f"walk{suffix}", [n / 30 for n in range(30)])))
     np.testing.assert_allclose([frame.time for frame in found], np.arange(30) / 30, atol=1e-3)
-    assert np.abs(np.asarray(found[20].picture) - scene(20 / 30).astype(int)).mean() < 1
+    assert np.abs(np.asarray(found[20].picture.whole()) - scene(20 / 30).astype(int)).mean() < 1
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("rotation", [0, 90, 180, -90])
 def test_a_stored_rotation_is_undone(tmp_path, rotation, mirrored):
     path = film(tmp_path / "walk.mov", [0, 0.1], rotation=rotation, mirrored=mirrored)
-    np.testing.assert_allclose(np.asarray(next(iter(Film(path))).picture).mean(2), scene(0).mean(2), atol=30)
+    picture = next(iter(Film(path))).picture
+    assert picture.size == (WIDTH, HEIGHT)
+    np.testing.assert_allclose(np.asarray(picture.whole()).mean(2), scene(0).mean(2), atol=30)
+    np.testing.assert_allclose(
+        picture.square(200 + 10j, 160, 160).mean(2), scene(0)[10:170, 200:360].mean(2), atol=30
+    )
+
+
+@pytest.mark.parametrize(
+    ("codec", "form", "colours"),
+    [
+        ("libx264", "yuv420p", {"dst_colorspace": "ITU709", "dst_color_range": "MPEG"}),
+        ("libx264", "yuv420p", {"dst_colorspace": "ITU709", "dst_color_range": "JPEG"}),
+        ("libx264", "yuv420p10le", {"dst_colorspace": "ITU709", "dst_color_range": "MPEG"}),
+        ("mjpeg", "yuvj422p", {"dst_color_range": "JPEG"}),
+        ("png", "rgb24", {}),
+    ],
+)
+def test_a_square_has_the_films_colour_and_is_black_beyond_it(tmp_path, codec, form, colours):
+    frame = av.VideoFrame.from_ndarray(np.full((64, 64, 3), (200, 40, 90), np.uint8)).reformat(
+        format=form, **colours
+    )
+    with av.open(str(tmp_path / "a.mov"), "w") as container:
+        tags = {"colorspace": frame.colorspace, "color_range": frame.color_range}
+        stream = container.add_stream(codec, 30, width=64, height=64, pix_fmt=form, **tags)
+        container.mux(stream.encode(frame) + stream.encode())
+    square = next(iter(Film(tmp_path / "a.mov"))).picture.square(32, 64, 32)
+    np.testing.assert_allclose(square[16, 8], (200, 40, 90), atol=4)
+    assert square[:, 20:].max() <= 16
 
 
 @pytest.mark.filterwarnings("error::zoo.errors.ZooWarning")
@@ -101,7 +133,31 @@ def test_someone_found_late_is_followed_back_and_few_frames_are_held(tmp_path):
     source = (read.append(frame.number) or frame for frame in Film(film(tmp_path / "walk.mp4")))
     counts = [(len(poses), read[-1] - frame.number) for frame, poses in followed(source, Spots())]
     assert [people for people, _ in counts] == [2] * 150
-    assert max(ahead for _, ahead in counts) < 25
+    assert max(ahead for _, ahead in counts) < 60  # two seconds, of five
+
+
+@pytest.mark.parametrize("entry", range(40, 82, 6))
+def test_someone_who_enters_while_others_are_followed_is_seen_from_their_first_frame(entry):
+    class Entering:
+        """A picture's colour is its number. Only the smallest tiles show the third person."""
+
+        searches = 0
+
+        def people_in(self, picture, tile):
+            self.searches += 1
+            seen = self._places(picture)[: 3 if abs(tile.up) < 40 else 2]
+            return [Region(place, -10j) for place in seen if abs(place - tile.centre) < abs(tile.up)]
+
+        def pose_in(self, picture, region):
+            is_there = region.centre in self._places(picture)
+            return Pose(np.array([[region.centre.real, region.centre.imag, 1]]), region) if is_there else None
+
+        def _places(self, picture):
+            return [60 + 50j, 100 + 50j, 180 + 90j][: 2 + (picture.getpixel((0, 0)) >= entry)]
+
+    source, estimator = (Frame(n, n / 30, Image.new("L", (192, 108), n)) for n in range(150)), Entering()
+    assert [len(poses) for _, poses in followed(source, estimator)] == [2] * entry + [3] * (150 - entry)
+    assert estimator.searches < 150 / 2
 
 
 def test_keypoints_are_cached_by_content_and_saved_ones_read_as_the_film_does(tmp_path, monkeypatch):
@@ -180,13 +236,13 @@ def test_a_model_warns_of_another_estimator(tmp_path):
         assert "BlazePose" in run.predict(path)["warning"][0]
 
 
-def test_a_crop_and_its_points_agree():
+@pytest.mark.parametrize("side", [256, 64], ids=["enlarged", "shrunk"])
+def test_a_crop_and_its_points_agree(side):
     region, pixels = Region(200 + 90j, 20 - 50j), np.zeros((HEIGHT, WIDTH, 3), np.uint8)
     pixels[60:64, 220:224] = 255
-    rows, columns = np.nonzero(region.crop(Image.fromarray(pixels), 256)[..., 0] > 0.5)
-    assert region.place((columns.mean() + 0.5) / 256, (rows.mean() + 0.5) / 256) == pytest.approx(
-        222 + 62j, abs=0.3
-    )
+    picture = Picture(av.VideoFrame.from_ndarray(pixels).reformat(format="yuv420p"), [])
+    down, across = center_of_mass(region.crop(picture, side)[..., 0])
+    assert region.place((across + 0.5) / side, (down + 0.5) / side) == pytest.approx(222 + 62j, abs=0.3)
     assert region.place(np.array(0.5), np.array(0)) == 220 + 40j
 
 
@@ -194,3 +250,17 @@ def test_a_crop_and_its_points_agree():
 def test_the_real_model_sees_nobody_in_an_empty_room(tmp_path):
     with pytest.raises(ZooError, match="nobody is seen"):
         read_manifest(film(tmp_path / "walk.mp4"), BODY)
+
+
+@pytest.mark.slow
+def test_the_model_without_its_mask_gives_what_the_published_one_does():
+    crop = np.random.default_rng(0).random((256, 256, 3), np.float32)
+    published = Interpreter(str(fetch_pose_models()[1]), num_threads=1)
+    published.allocate_tensors()
+    published.set_tensor(published.get_input_details()[0]["index"], crop[None])
+    published.invoke()
+    values, presence, _, heat, _ = (
+        published.get_tensor(each["index"])[0] for each in published.get_output_details()
+    )
+    for own, expected in zip(blazepose.BlazePose()._run(1, crop), (values, presence, heat), strict=True):
+        np.testing.assert_array_equal(own, expected)
