@@ -7,6 +7,9 @@ import pytest
 import zoo
 from tests.tiny import write_head, write_manifest
 from zoo.cli.main import COMMANDS, main
+from zoo.config.compose import resolve
+from zoo.encoding.loading import bare_encoder
+from zoo.report import inspect_files
 
 
 def python(*arguments):
@@ -60,6 +63,13 @@ def test_a_frozen_run_does_not_import_lightning(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     assert done.stdout == "False\n"
+
+
+def test_inspect_knows_the_default_encoders_input_without_making_it(monkeypatch):
+    default = resolve({}).each_member[0].encoder
+    expected = bare_encoder(default.name, default.arguments).input
+    monkeypatch.setattr(inspect_files, "bare_encoder", None)
+    assert inspect_files._input_of(default) == expected
 
 
 def test_inspect_draws_a_picture(tmp_path):

@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from zoo.config.schema import Config
+from zoo.config.sections import Part
+from zoo.encoder import Input
 from zoo.encoding.data import create_data, read_all
 from zoo.encoding.loading import bare_encoder
 from zoo.encoding.parts import suited
@@ -57,7 +59,7 @@ def write_inspection(
         raise
     write_films(data, data.recordings, folder, keypoints, drawn)
     encoder, recordings = suited(config, data).each_member[0].encoder, data.recordings
-    inspect_data(data, bare_encoder(encoder.name, encoder.arguments).input, picture)
+    inspect_data(data, _input_of(encoder), picture)
 
     rows, timed, cards = [], [], []
     with progress("Measuring", len(recordings.walks), after_seconds=2) as advance:
@@ -89,6 +91,12 @@ def write_inspection(
     write_csv(pd.DataFrame(timed, columns=EVENT_COLUMNS).round(3), events)
     walk_page.write_pages(cards, recordings, page)
     results.print(f"Gait parameters: {measures}\nEvents: {events}\nEach walk: {page}", soft_wrap=True)
+
+
+def _input_of(encoder: Part) -> Input:
+    """The default encoder takes the default input. To make it would add half to a short command's time."""
+    is_default = encoder == Part(name="motionagformer_s")
+    return Input() if is_default else bare_encoder(encoder.name, encoder.arguments).input
 
 
 def _note(walk: Walk, gait: Gait) -> str:
