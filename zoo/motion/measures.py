@@ -18,6 +18,7 @@ from zoo.motion.units import UNITS
 _USUAL = (0.55, 1.7)  # times the steps around it; another is a halt, or the tracker's fault
 _AT_AN_END = 0.2  # the share by which a bout's first or last step may differ; more is a start or a stop
 _LEAST_FPS = 20  # for double support, which lasts a tenth of a second
+_STEP_FRAMES = 4  # in fewer, a tracker that exchanges the legs makes one step look like two
 _MOST_SCATTER, _MOST_ERROR = 35, 2.5  # per cent of a step's time; standard error in points of double support
 _BEATS, _OFF_BEAT = 5, 0.08  # the fewest steps that make a beat; the share by which cadence may miss it
 _ANGLES = ("stoop", "knee_range", "hip_range", "arm_swing", "foot_range", "trunk_range", "crouch")
@@ -99,7 +100,7 @@ def measure(bouts: Sequence[np.ndarray], fps: float, findings: Findings) -> Gait
         values["walk_ratio"] = values["step_length"] / values["cadence"]
     bars = [*_barred(findings, fps, figures[0].is_flat)]
     if any(figure.is_noisy for figure in figures):
-        bars += _unsteady(values, found, max(figures, key=len))
+        bars += _unsteady(values, found, max(figures, key=len), fps)
         bars += _too_wide(values, 1 if figures[0].is_flat else _IN_3D)
     barred = dict(reversed(bars))
     reasons = {
@@ -288,12 +289,13 @@ def _barred(findings: Findings, fps: float, is_flat: bool) -> Iterator[tuple[str
 
 
 def _unsteady(
-    values: dict[str, float], found: dict[str, list[tuple[int, float]]], figure: Figure
+    values: dict[str, float], found: dict[str, list[tuple[int, float]]], figure: Figure, fps: float
 ) -> Iterator[tuple[str, str]]:
     """Under a tracker's jitter, what the steps do not agree on."""
     scatter = values.get("step_time_variability", 0)
     most = min(_MOST_SCATTER, 8 * len(found["step_time"]) ** 0.5) if figure.is_front else _MOST_SCATTER
-    if scatter > most or _is_off_the_beat(figure, values.get("cadence", 0)):
+    cadence = values.get("cadence", 0)
+    if scatter > most or _is_off_the_beat(figure, cadence) or cadence * _STEP_FRAMES > 60 * fps:
         stepwise = ("cadence", "step_count", "step_time", "step_length", "step_width", "double_support")
         reason = "its steps cannot be told from the tracker's jitter"
         yield from ((name, reason) for name in (*stepwise, "walk_ratio"))

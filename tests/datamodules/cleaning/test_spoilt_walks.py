@@ -184,6 +184,15 @@ def jittering(picture):
     return picture + np.random.default_rng(0).normal(0, 2, picture.shape) * [1, 1, 0]
 
 
+@pytest.mark.parametrize(("cadence", "fps", "expected"), [(100, 10, 100), (180, 30, 180), (180, 10, np.nan)])
+def test_steps_of_too_few_frames_to_tell_from_exchanged_legs_give_no_cadence(
+    tmp_path, cadence, fps, expected
+):
+    picture = jittering(filmed(simulated_joints(fps=fps, cadence=cadence)))
+    found = measured(read_array(tmp_path, picture, fps=fps))["cadence"]
+    assert found == pytest.approx(expected, abs=2, nan_ok=True)
+
+
 def test_a_neck_that_folds_while_the_shoulders_are_lost_does_not_bend_the_trunk(tmp_path):
     joint, picture = SKELETONS["body25"].index, jittering(FLAT)
     clean = measured(read_array(tmp_path, picture))
