@@ -20,10 +20,12 @@ def read_openpose(folder: Path) -> Recording:
     files = _numbered_files(folder)
     limit_frames(max(files) - min(files) + 1)
     limit_size(sum(file.stat().st_size for file in files.values()), "its files take")
-    seen = [(number, person) for number in sorted(files) for person in _people_in(files[number])]
-    if not seen:
+    shown = {number: _people_in(files[number]) for number in sorted(files)}
+    if (someone := next((people[0] for people in shown.values() if people), None)) is None:
         raise UnusableWalk("none of its JSON files has a person with pose_keypoints_2d")
-    return sightings(seen, "OpenPose", first=min(files))
+    nobody = [np.zeros_like(someone)]  # as in an array, so that the recording keeps its length
+    seen = [(number, person) for number, people in shown.items() for person in people or nobody]
+    return sightings(seen, "OpenPose")
 
 
 def is_openpose(folder: Path) -> bool:

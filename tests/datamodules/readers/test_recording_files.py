@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from tests.walkers import BODY, filmed, read_array, read_file, walker
+from tests.walkers import BODY, filmed, read_array, read_file, walker, write_table
 from zoo.datamodules.readers import recording
 from zoo.datamodules.simulation.simulator import Gait, simulate
+from zoo.datamodules.sources.manifest import read_manifest
 from zoo.errors import ZooError, ZooWarning
 
 PICTURE = filmed(walker(seconds=2))
@@ -120,6 +121,19 @@ def test_openpose_frames_are_read_in_order_with_lost_ones_bridged(tmp_path):
     (tmp_path / "video" / "cam2_10_keypoints.json").unlink()
     (tmp_path / "video" / "cam2_20_keypoints.json").write_text('{"peo')
     np.testing.assert_allclose(read_file(tmp_path, "video", fps=30).joints, PICTURE[..., :2], atol=6)
+
+
+@pytest.mark.parametrize("end", [None, 75])
+@pytest.mark.parametrize("path", ["video", "walk.npy"])
+def test_a_model_of_format_1_gets_the_same_ends_after_frames_that_show_nobody(tmp_path, path, end):
+    """The release of format 1 gives these joints: beside an empty frame, it takes nothing for a spike."""
+    picture, nobody = PICTURE.copy(), np.zeros((10, 25, 3))
+    picture[[0, -1], 4, 1] -= 150
+    np.save(tmp_path / "walk.npy", np.concatenate([nobody, picture, nobody]))
+    write_openpose(tmp_path, [[]] * 10 + [[person] for person in picture] + [[]] * 10)
+    write_table(tmp_path, [{"path": path, "subject": "ann", "skeleton": "body25", "fps": 30, "end": end}])
+    (walk,) = read_manifest(tmp_path, BODY, format_1=True).walks
+    np.testing.assert_allclose(walk.joints, picture[..., :2], atol=1e-3)
 
 
 def test_the_walker_is_told_from_an_onlooker(tmp_path):
