@@ -35,7 +35,7 @@ class Clock:
     def spread(self, values: np.ndarray, rows: np.ndarray) -> tuple[int, np.ndarray]:
         """The first tick of these rows, and their values on every tick from there; NaN in gaps."""
         ticks, values = self.ticks[rows], values[rows]
-        grid = np.arange(np.ceil(ticks[0] - 1e-6), ticks[-1] + 1e-6)
+        grid = _grid(ticks[0], ticks[-1])
         after = np.searchsorted(ticks, grid - 1e-6).clip(max=len(ticks) - 1)
         before = (after - (ticks[after] > grid + 1e-6)).clip(min=0)
         spans = ticks[after] - ticks[before]
@@ -43,6 +43,17 @@ class Clock:
         even = values[before] + share * (values[after] - values[before]) if spans.any() else values[after]
         even[spans > (1 if not (ticks % 1).any() else max(2.5, _BRIDGED_SECONDS * self.fps))] = np.nan
         return int(grid[0]) if len(grid) else 0, even
+
+    def padded(self, first: int, even: np.ndarray) -> tuple[int, np.ndarray]:
+        """What `spread` gave, (T, J, D), on every tick of the whole recording; and the first of those."""
+        grid = _grid(self.ticks.min(), self.ticks.max())
+        before = first - int(grid[0])
+        unseen = (before, len(grid) - before - len(even)), (0, 0), (0, 0)
+        return int(grid[0]), np.pad(even, unseen, constant_values=np.nan)
+
+
+def _grid(first: float, last: float) -> np.ndarray:
+    return np.arange(np.ceil(first - 1e-6), last + 1e-6)
 
 
 def clock_of(recording: Recording, declared: Declared, log: Log) -> Clock:

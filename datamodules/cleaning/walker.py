@@ -1,6 +1,5 @@
 """One tracked person's points, through every step, to the joints of a Walk."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -109,9 +108,8 @@ def walker_of(
 
     def as_recorded() -> tuple[Walk, float] | None:
         # Format 1 kept the frames that show nobody, and they change what is a spike at either end.
-        start, end = math.ceil(clock.ticks.min() - 1e-6), int(clock.ticks.max() + 1e-6) + 1
-        unseen = (first - start, end - first - len(recorded)), (0, 0), (0, 0)
-        known = as_format_1(np.pad(recorded, unseen, constant_values=np.nan), skeleton, fps)
+        start, whole = clock.padded(first, recorded)
+        known = as_format_1(whole, skeleton, fps)
         return known and (walk_of(known[0], lacking), (start + known[1].start) / fps)
 
     findings = replace(
