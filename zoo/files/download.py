@@ -6,15 +6,19 @@ import shutil
 import tarfile
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from zoo.errors import ZooError, is_disk_full
+from zoo.files.identity import identity
 from zoo.files.placeholder import placeholder
 from zoo.files.remote import Remote
 from zoo.files.sources import address, explain, transfer
-from zoo.files.storage import cache_dir, file_digest
+from zoo.files.storage import cache_dir, file_digest, write_text
+
+RECEIPTS = ".receipts"
 
 
 def location(remote: Remote) -> Path:
@@ -45,6 +49,22 @@ def fetch(remote: Remote) -> Path:
     return target
 
 
+def receipt(path: Path) -> Path:
+    """Return the empty file whose presence says that the zoo downloaded `path`, and nobody has changed it.
+
+    A file that was put in the cache by hand has none. It may be the user's only copy.
+    """
+    status = path.stat()
+    return cache_dir() / RECEIPTS / identity(path.parent.name, path.name, status.st_size, status.st_mtime_ns)
+
+
+def is_in_scratch(path: Path) -> bool:
+    """Say whether `path` is part of a download that is under way, or that was killed."""
+    return any(
+        folder.match(".*.partial") and folder.with_suffix(".lock").is_file() for folder in path.parents
+    )
+
+
 def _by_hand(remote: Remote) -> str:
     unpack = f", unpack {remote.member} from it" if remote.member else ""
     return f"download it from {address(remote.source)}{unpack} and save it as {location(remote)}"
@@ -61,6 +81,8 @@ def _create(target: Path, make: Callable[[Path], Path]) -> None:
         scratch.mkdir()
         try:
             make(scratch).replace(target)
+            with suppress(OSError):  # without a receipt the file still serves, and is never pruned
+                write_text(receipt(target), "")
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
