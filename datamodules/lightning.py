@@ -40,7 +40,8 @@ class FoldModule(LightningDataModule):
 
     def _loader(self, walks: Sequence[Walk], views: Sequence[str], shuffle: bool = False) -> DataLoader:
         items: Any = items_of(self._data, walks, self._feed, views)
-        return DataLoader(items, self.batch_size, shuffle=shuffle, collate_fn=collate)
+        # Lightning's `predict` builds the loader again, and can replace `batch_size` only as a keyword.
+        return DataLoader(items, batch_size=self.batch_size, shuffle=shuffle, collate_fn=collate)
 
 
 class TrainingModule(LightningDataModule):
