@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import Any
 
 from zoo.errors import ZooError, ZooWarning, is_disk_full, require
-from zoo.files.console import say
+from zoo.files.console import configure_streams, say
 
 USAGE = """\
 Which motion encoder best grades Parkinsonian gait at a clinic it has never seen?
@@ -57,6 +57,7 @@ def program() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    configure_streams()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

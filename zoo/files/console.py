@@ -1,5 +1,7 @@
 """Messages and progress bars. They go to standard error, so that standard output holds results only."""
 
+import io
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +30,18 @@ class _PlainConsole(Console):
 
 messages, results = _PlainConsole(stderr=True), _PlainConsole(stderr=False)
 _quiet = ContextVar("quiet", default=False)
+
+
+def configure_streams() -> None:
+    """Write redirected output as UTF-8, with its line ends unchanged, and let no character raise an error.
+
+    Python would use the locale's code page, and on Windows would add a second CR to each CRLF of a CSV.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", newline="")
+            stream.reconfigure(errors="backslashreplace")
 
 
 def say(text: str, style: str | None = None) -> None:
