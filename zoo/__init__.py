@@ -4,6 +4,7 @@ The names below are the public interface. Each is imported on first use, so `imp
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from zoo.head import Head, TrainingSet
     from zoo.registry import register_encoder, register_head, register_stage
     from zoo.stage import Evidence, Stage
+
+# Deterministic training on a GPU needs this, and torch reads it only once, at its first matrix product.
+# Lightning sets it when training starts, which is too late if a frozen encoder has already run.
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 
 __all__ = [
     "Encoder",
