@@ -3,12 +3,15 @@
 import json
 import re
 import signal
+import subprocess
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from zoo.cli.main import main
 from zoo.config.compose import resolve
+from zoo.errors import ZooError
 from zoo.runs.execute import execute
 from zoo.studies import slurm
 from zoo.studies.shards import encode_shard
@@ -80,3 +83,50 @@ def test_an_interruption_cancels_the_jobs_and_names_them(tmp_path, capsys, monke
     assert f"Cancelled the jobs {launched[0].job_id}" in capsys.readouterr().err
     launched[0].wait()
     assert not [*tmp_path.glob("slurm/*.json")]
+
+
+@pytest.fixture
+def squeue(monkeypatch):
+    """A stand-in that gives the test's `answers` in turn: a queue, None for a failure, or an error."""
+    answers = []
+
+    def run(command, **_):
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+        return subprocess.CompletedProcess(command, int(answer is None), answer or "", "Socket timed out\n")
+
+    monkeypatch.setattr(slurm, "POLL_SECONDS", 0)
+    monkeypatch.setattr(slurm.subprocess, "run", run)
+    return answers
+
+
+def wait_for_two_jobs(logs):
+    """The jobs have no `cancel`, since none may be cancelled."""
+
+    def map_array(_, tasks, files):
+        for task, file in zip(tasks, files, strict=True):
+            file.write_text(json.dumps(task()))
+        return [SimpleNamespace(job_id=f"71_{number}") for number in range(len(tasks))]
+
+    executor = SimpleNamespace(cluster="slurm", map_array=map_array)
+    return slurm._run_array(executor, logs, [], "Fitting", [lambda: 3, lambda: 4])
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (None, "Socket timed out"),
+        (subprocess.TimeoutExpired("squeue", 60), "after 60 seconds"),
+        (FileNotFoundError(2, "No such file", "squeue"), "No such file"),
+    ],
+)
+def test_a_squeue_that_keeps_failing_ends_the_wait_and_says_how_to_resume(failure, cause, squeue, tmp_path):
+    squeue += [failure] * 150
+    with pytest.raises(ZooError, match=f"{cause}.*may still be running.*scancel 71`.*same command again"):
+        wait_for_two_jobs(tmp_path)
+    assert len(squeue) == 50
+
+
+def test_only_failures_in_a_row_count(squeue, tmp_path):
+    squeue += [*[None] * 99, "71_1\n", *[None] * 99, "8_0\n"]
+    assert wait_for_two_jobs(tmp_path) == [3, 4] and not squeue

@@ -23,6 +23,8 @@ from zoo.studies.cells import run_cell
 from zoo.studies.shards import encode_shard, frozen_members
 
 POLL_SECONDS = 3
+SQUEUE_TRIES = 100  # five minutes or more, which outlasts a restart of Slurm's controller
+SQUEUE_TIMEOUT_SECONDS = 60
 
 
 def launch(
@@ -109,8 +111,23 @@ def _unfinished(jobs: list[submitit.Job], cluster: str) -> list[submitit.Job]:
     if cluster == "local":
         return [job for job in jobs if not job.done()]
     command = ["squeue", "--me", "--noheader", "--array", "--format=%i"]
-    queue = subprocess.run(command, capture_output=True, text=True, check=False)
-    return [job for job in jobs if queue.returncode or job.job_id in queue.stdout.split()]
+    for _ in range(SQUEUE_TRIES):
+        try:
+            queue = subprocess.run(
+                command, capture_output=True, text=True, errors="replace", timeout=SQUEUE_TIMEOUT_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            cause = str(error)
+        else:
+            if not queue.returncode:
+                return [job for job in jobs if job.job_id in queue.stdout.split()]
+            cause = " ".join(queue.stderr.split()) or f"exit status {queue.returncode}"
+        time.sleep(POLL_SECONDS)
+    array = str(jobs[0].job_id).partition("_")[0]
+    raise ZooError(
+        f"squeue failed {SQUEUE_TRIES} times in a row ({cause}). The jobs may still be running. Wait until "
+        f"they end, or stop them with `scancel {array}`; then run the same command again to resume"
+    )
 
 
 def _work(plugins: Sequence[str], cache: Path, task: Callable[[], Any], outcome: Path) -> None:
