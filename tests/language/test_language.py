@@ -15,6 +15,8 @@ from zoo.encoding.data import create_data
 from zoo.errors import ZooError, ZooWarning
 from zoo.evaluation.protocols import PROTOCOLS, make_folds
 from zoo.language.captions import Captions
+from zoo.language.chat import Chat, conversation
+from zoo.language.endpoint import Endpoint
 from zoo.language.grader import parse_grade
 from zoo.language.pseudo_labels import PseudoLabeller
 from zoo.language.retrieval import retrieval
@@ -38,7 +40,7 @@ def walks(data):
 
 
 class Completions(BaseHTTPRequestHandler):
-    """Gives the server's `replies` in turn, then the last for ever: a text, a status, or None to stall."""
+    """Gives the server's `replies` in turn, then the last for ever: content, a status, or None to stall."""
 
     def do_POST(self):
         server = self.server
@@ -48,8 +50,8 @@ class Completions(BaseHTTPRequestHandler):
         if reply is None:
             server.closing.wait()
             return
-        content = {"choices": [{"message": {"content": reply}}]} if isinstance(reply, str) else {"key": KEY}
-        self.send_response(200 if isinstance(reply, str) else reply)
+        content = {"key": KEY} if isinstance(reply, int) else {"choices": [{"message": {"content": reply}}]}
+        self.send_response(reply if isinstance(reply, int) else 200)
         self.end_headers()
         self.wfile.write(json.dumps(content).encode())
 
@@ -127,6 +129,40 @@ def test_an_endpoints_faults_end_in_one_message_without_the_key(
     with pytest.raises(ZooError, match=message) as refusal:
         PseudoLabeller(options, data).label(*walks)
     assert len(server.asked) == requests and KEY not in str(refusal.value)
+
+
+def ask(server):
+    chat = Chat(Endpoint("captions", section("captions", "endpoint", **server.options)))
+    return chat.ask([conversation("Describe the walk.", "cadence low")])[0]
+
+
+def test_a_reply_in_parts_is_its_text_parts(server):
+    parts = [("reasoning", "It may be slow. "), ("text", "Short "), ("text", f"steps. {KEY}")]
+    server.replies = [[{"type": kind, "text": text} for kind, text in parts]]
+    assert [ask(server), ask(server)] == ["Short steps. [key]"] * 2 and len(server.asked) == 1
+
+
+@pytest.mark.parametrize("content", [{"text": "Short steps."}, [{"type": "text", "text": 2}], [2], 2.0])
+def test_content_of_an_unknown_form_is_an_error(content, server):
+    server.replies = [content]
+    with pytest.raises(ZooError, match="not with a chat completion"):
+        ask(server)
+
+
+@pytest.mark.parametrize(
+    "empty", ["", " \n", "<think>Slow?</think>", [{"type": "refusal", "refusal": "No."}]]
+)
+def test_an_empty_reply_is_not_cached(empty, server, tmp_path):
+    server.replies = [empty, "Short steps."]
+    assert ask(server) == "" and not list(tmp_path.rglob("*.json"))
+    assert ask(server) == "Short steps."
+
+
+def test_an_empty_reply_that_an_earlier_release_cached_is_asked_for_again(server, tmp_path):
+    server.replies = ["Short steps.", "Long steps."]
+    ask(server)
+    next(tmp_path.rglob("*.json")).write_text('""')
+    assert [ask(server), ask(server)] == ["Long steps."] * 2 and len(server.asked) == 2
 
 
 def test_a_reply_that_is_no_grade_is_counted_and_the_key_is_never_stored(server, tmp_path):

@@ -36,19 +36,22 @@ class Chat:
         self.backend = backend
 
     def ask(self, conversations: Sequence[Conversation]) -> list[str]:
-        """Each reply is stored as it arrives, so an interrupted run loses none."""
+        """Each reply is stored as it arrives, so an interrupted run loses none.
+
+        An empty reply is not stored: its cause may pass, so the question is asked again the next time.
+        """
         folder = cache_dir() / "replies" / identity(self.backend.identity)
         paths = [folder / f"{identity(messages)}.json" for messages in conversations]
-        replies = {path: reply for path in paths if (reply := _stored(path)) is not None}
+        replies = {path: reply for path in paths if _answer(reply := _stored(path))}
         missing = {
             path: asked for path, asked in zip(paths, conversations, strict=True) if path not in replies
         }
         if missing:
             for path, reply in zip(missing, self.backend.replies(list(missing.values())), strict=True):
                 replies[path] = reply
-                write_text(path, json.dumps(reply))
-        # A reasoning model may think aloud before it answers.
-        return [replies[path].rpartition("</think>")[2].strip() for path in paths]
+                if _answer(reply):
+                    write_text(path, json.dumps(reply))
+        return [_answer(replies[path]) for path in paths]
 
 
 def chat_of(group: str, settings: sections.Captions | sections.PseudoLabels) -> Chat | None:
@@ -58,7 +61,12 @@ def chat_of(group: str, settings: sections.Captions | sections.PseudoLabels) -> 
     return Chat(Endpoint(group, settings)) if isinstance(settings, sections.Endpoint) else None
 
 
-def _stored(path: Path) -> str | None:
+def _answer(reply: str) -> str:
+    """A reasoning model may think aloud before it answers."""
+    return reply.rpartition("</think>")[2].strip()
+
+
+def _stored(path: Path) -> str:
     with suppress(OSError, ValueError):  # absent or damaged
         return str(json.loads(path.read_text(encoding="utf-8")))
-    return None
+    return ""

@@ -69,10 +69,16 @@ class Endpoint:
         if not response.ok:
             raise ZooError(f"{answered}: {excerpt}")
         try:
-            content = response.json()["choices"][0]["message"].get("content")
+            return _text(response.json()["choices"][0]["message"].get("content"))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ZooError(f"{answered}, but not with a chat completion: {excerpt}") from None
-        return content if isinstance(content, str) else ""  # a refusal has no content
+
+
+def _text(content: Any) -> str:
+    """A message's content is a string, a list of parts of which some are text, or None for a refusal."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "".join(part["text"] for part in content if part.get("type", "text") in ("text", "output_text"))
 
 
 def _completions_url(key: str, url: str) -> str:
