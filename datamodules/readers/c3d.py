@@ -1,8 +1,11 @@
 """C3D, the file of gait laboratories. Nothing is taken from it but markers, their rate and their unit."""
 
 import io
+import shutil
 import subprocess
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +27,7 @@ def read_c3d(path: Path) -> Recording:
         raise UnusableWalk("it is damaged, or not a C3D file")
     patience = _SECONDS + _SECONDS_PER_MIB * (path.stat().st_size >> 20)
     try:
-        done = subprocess.run([sys.executable, "-P", _HELPER, path], capture_output=True, timeout=patience)
+        done = _run_helper(path, patience)
     except subprocess.TimeoutExpired:
         raise UnusableWalk(f"it is damaged: it was still not read after {patience} s") from None
     if done.returncode:
@@ -37,3 +40,14 @@ def read_c3d(path: Path) -> Recording:
     return Recording(
         points, names=tuple(map(str, names)), is_3d=True, fps=float(fps), units=units, finds_scale=True
     )
+
+
+def _run_helper(path: Path, seconds: float) -> subprocess.CompletedProcess[bytes]:
+    """On Windows ezc3d opens only ASCII paths, so a file with any other path is read from a copy."""
+    run = partial(subprocess.run, capture_output=True, timeout=seconds)
+    if str(path).isascii():
+        return run([sys.executable, "-P", _HELPER, path])
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copyfile(path, Path(folder, "copy.c3d"))
+        # The name is relative, because the temporary folder's path holds the user's name.
+        return run([sys.executable, "-P", _HELPER, "copy.c3d"], cwd=folder)
