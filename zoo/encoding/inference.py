@@ -11,10 +11,12 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from zoo.config import sections
 from zoo.encoder import Encoder
 from zoo.encoding.precision import true_float32
 from zoo.errors import ZooError
 
+CPU = torch.device("cpu")
 GPU_BATCH = 64
 
 Clip = tuple[np.ndarray, np.ndarray]
@@ -28,6 +30,25 @@ def choose_device(accelerator: str) -> torch.device:
         if available[name]:
             return torch.device(name)
     raise ZooError(f"trainer.accelerator={accelerator}, but torch finds no such device")
+
+
+def first_device(trainer: sections.Trainer) -> torch.device:
+    """Return the first device that `trainer.*` names. All that Lightning does not run goes there."""
+    device, wanted = choose_device(trainer.accelerator), trainer.arguments.get("devices", "auto")
+    if device.type != "cuda" or wanted == "auto":
+        return device
+    from lightning_fabric.accelerators import CUDAAccelerator  # slow, and most runs name no devices
+    from lightning_fabric.utilities.exceptions import MisconfigurationException
+
+    try:
+        indices = CUDAAccelerator.parse_devices(wanted)
+    except (MisconfigurationException, TypeError, ValueError) as error:
+        raise ZooError(
+            f"Lightning refuses trainer.devices={wanted}: {' '.join(str(error).split())}"
+        ) from error
+    if not indices:
+        raise ZooError(f"trainer.devices={wanted} names no GPU; set trainer.accelerator=cpu to use none")
+    return torch.device("cuda", indices[0])
 
 
 def encode(

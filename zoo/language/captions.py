@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from zoo.config import sections
 from zoo.encoding.data import DataModule
+from zoo.encoding.inference import CPU
 from zoo.encoding.measures import measures_of
 from zoo.errors import warn
 from zoo.files.identity import identity
@@ -23,10 +25,10 @@ from zoo.motion.walk import Walk
 class Captions:
     """Nothing is measured, read or loaded until it is needed."""
 
-    def __init__(self, settings: sections.Captions, data: DataModule) -> None:
+    def __init__(self, settings: sections.Captions, data: DataModule, device: torch.device = CPU) -> None:
         self._settings, self._data = settings, data
-        self._chat = chat_of("captions", settings)
-        self._embedder = Embedder(settings.embedder)
+        self._chat = chat_of("captions", settings, device)
+        self._embedder = Embedder(settings.embedder, device)
 
     @property
     def path(self) -> Path:

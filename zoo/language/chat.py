@@ -6,7 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+import torch
+
 from zoo.config import sections
+from zoo.encoding.inference import CPU
 from zoo.files.identity import identity
 from zoo.files.storage import cache_dir, write_text
 from zoo.language.endpoint import Endpoint
@@ -54,10 +57,12 @@ class Chat:
         return [_answer(replies[path]) for path in paths]
 
 
-def chat_of(group: str, settings: sections.Captions | sections.PseudoLabels) -> Chat | None:
+def chat_of(
+    group: str, settings: sections.Captions | sections.PseudoLabels, device: torch.device = CPU
+) -> Chat | None:
     """With the language model that the section `group` names, if it names one."""
     if isinstance(settings, sections.LocalModel):
-        return Chat(LocalModel(group, settings))
+        return Chat(LocalModel(group, settings, device))
     return Chat(Endpoint(group, settings)) if isinstance(settings, sections.Endpoint) else None
 
 

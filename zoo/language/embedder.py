@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
+from zoo.encoding.inference import CPU
 from zoo.files.identity import identity
 from zoo.files.storage import atomic, cache_dir
 from zoo.language.models import loading, model_identity
@@ -16,8 +18,8 @@ from zoo.language.models import loading, model_identity
 class Embedder:
     """The model is loaded only for a text that is neither in memory nor on disk."""
 
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, model: str, device: torch.device = CPU) -> None:
+        self.model, self.device = model, device
         self._vectors: dict[str, np.ndarray] = {}
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
@@ -39,7 +41,7 @@ class Embedder:
         with loading("captions.embedder", self.model):
             from sentence_transformers import SentenceTransformer
 
-            return SentenceTransformer(self.model, device="cpu")
+            return SentenceTransformer(self.model, device=str(self.device))
 
     @cached_property
     def _network(self) -> Any:

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from zoo.config import sections
+from zoo.encoding.inference import CPU
 from zoo.errors import ZooError
 from zoo.language.models import loading, model_identity
 
 
 class LocalModel:
-    def __init__(self, group: str, settings: sections.LocalModel) -> None:
+    def __init__(self, group: str, settings: sections.LocalModel, device: torch.device = CPU) -> None:
         self.group, self.model, self.max_tokens = group, settings.model, settings.max_tokens
+        self.device = device
 
     def fetch(self) -> None:
         """Without loading it, which a login node may lack the memory for."""
@@ -30,7 +34,7 @@ class LocalModel:
         with loading(f"{self.group}.model", self.model):
             from transformers import pipeline
 
-            generate = pipeline("text-generation", model=self.model)
+            generate = pipeline("text-generation", model=self.model, device=self.device)
         tokenizer: Any = generate.tokenizer
         if not tokenizer.chat_template:
             raise ZooError(f"{self.group}.model={self.model} has no chat template; name an instruct model")
