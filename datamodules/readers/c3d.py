@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,10 +43,10 @@ def read_c3d(path: Path) -> Recording:
 
 def _run_helper(path: Path, seconds: float) -> subprocess.CompletedProcess[bytes]:
     """On Windows ezc3d opens only ASCII paths, so a file with any other path is read from a copy."""
-    run = partial(subprocess.run, capture_output=True, timeout=seconds)
+    command = [sys.executable, "-P", str(_HELPER)]
     if str(path).isascii():
-        return run([sys.executable, "-P", _HELPER, path])
+        return subprocess.run([*command, path], capture_output=True, timeout=seconds)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(path, Path(folder, "copy.c3d"))
         # The name is relative, because the temporary folder's path holds the user's name.
-        return run([sys.executable, "-P", _HELPER, "copy.c3d"], cwd=folder)
+        return subprocess.run([*command, "copy.c3d"], capture_output=True, timeout=seconds, cwd=folder)
