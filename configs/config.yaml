@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - data: demo
-  - optional head: linear_focal
+  - optional head: logistic_cv
   - adapt: frozen
   - captions: template
   - pseudo_labels: none
@@ -13,7 +13,8 @@ plugins: [] # Python files to import
 
 data:
   extra: null # a manifest whose cohorts join
-  classes: null # 0 to 3, or the names that occur
+  classes: null # a manifest's run from 0 to its highest label, or are the names that occur
+  subjects: null # per_cohort or shared: what one subject ID in two cohorts means
   max_clips: null # per walk, evenly spaced
   min_train_frames: 0 # shorter walks are tested, but not trained on
   resample: interpolate # or stride: keep every s-th frame
@@ -44,7 +45,7 @@ weights: auto # or released, random, a file, or a run's folder
 pool: joint_mean # or per_joint, or carepd; and attention or bag, over clips
 precision: auto # of frozen encoders; float32 turns the fast path off
 head:
-  name: linear_focal
+  name: logistic_cv
 ensemble:
   seeds: 1 # fits to average, for each encoder
   views: null # cameras to average, as in [side,back]

@@ -1,4 +1,3 @@
-# What every run is set beside, on the same folds.
+# The baseline that every run is set beside, on the same folds and under the default probe.
 encoder: gait_speed
-head: logistic
 trainer.accelerator: cpu

@@ -19,10 +19,9 @@ from zoo.encoder import MEASURED, Input
 from zoo.encoding.data import ORIGINAL, Clips, Feed, Source
 from zoo.encoding.zscore import ZScore
 from zoo.errors import Unsuited, ZooError, require, warn
-from zoo.evaluation import protocols
+from zoo.evaluation import leakage, protocols
 from zoo.evaluation.sample_sizes import with_fewer_people, with_local_people
-from zoo.files.storage import atomic, spare_users_file
-from zoo.motion.classes import Classes
+from zoo.motion.classes import UPDRS, Classes
 from zoo.motion.exact_body import load_body
 from zoo.motion.history import History
 from zoo.motion.measures import Gait
@@ -54,14 +53,16 @@ class GaitDataModule:
         self.format_1 = False
         self._make = ClipMaker(settings, self.body)
 
-    def setup(self, stage: str | None = None, labels: bool = True) -> None:
+    def setup(self, stage: str | None = None, labels: bool = True, with_unlabelled: bool = False) -> None:
         if self.recordings.walks:
             return
-        self.recordings = read_configured(self.settings, self.body)
+        self.recordings = read_configured(self.settings, self.body, with_unlabelled)
         if not labels:
             self.recordings.walks = [walk.unlabelled() for walk in self.recordings.walks]
-        walks = self.recordings.walks
-        self.classes = Classes.of(walks, self.settings.classes)
+        # CARE-PD and the demo are graded from 0 to 3, whichever grades their chosen cohorts have.
+        least = 0 if self.settings.name == "manifest" else len(UPDRS)
+        self.classes = Classes.of(self.recordings.walks, self.settings.classes, least)
+        walks = self.recordings.walks = self.classes.respelt(self.recordings.walks)
         self.classes.indices(self.recordings.labelled)
         if any("turn" in view for view in self.views) and not all(walk.is_3d for walk in walks):
             warn("2D walks cannot be turned, so their turned views are left out")
@@ -81,15 +82,12 @@ class GaitDataModule:
         return usual_steps([Motion.of(walk, self.body, "h36m17") for walk in sample])
 
     def save_keypoints(self, film: Path, target: Path) -> None:
-        spare_users_file(target, "frame_numbers.npy")
-        with atomic(target) as partial:
-            shutil.copyfile(video.keypoints_of(film), partial)
+        shutil.copyfile(video.keypoints_of(film), target)
 
     def draw(self, film: Path, walk: Walk | None, target: Path) -> None:
         video.require_extra()
-        from .video.drawing import SIGNATURE, draw_film
+        from .video.drawing import draw_film
 
-        spare_users_file(target, SIGNATURE)
         history, events = (walk.history, self.gait(walk).events) if walk else (History(), [])
         found = video.read_video(film)
         joints = convert(np.asarray(found.points)[..., :2], str(found.skeleton), NAMED)
@@ -110,7 +108,14 @@ class GaitDataModule:
     def protocol(self) -> str:
         return protocols.resolve(self._splitting.name, self.recordings)
 
+    @property
+    def leaks(self) -> list[str]:
+        return list(leakage.leaks(self.recordings, self.settings.subjects))
+
     def folds(self) -> list[Fold]:
+        if leaks := self.leaks:
+            more = f". `zoo inspect` lists {len(leaks) - 1} more such faults" if leaks[1:] else ""
+            raise ZooError(leaks[0] + more)
         splitting = self._splitting
         folds = protocols.make_folds(
             splitting.name, self.recordings, splitting.seed, splitting.k, splitting.official
@@ -163,7 +168,9 @@ class GaitDataModule:
         if wanted.joint_order == "swapped" and (
             is_measured or not REPRESENTATIONS[wanted.representation].has_joint_order
         ):
-            warn(f"joint_order=swapped does nothing for {wanted.representation}, whose order is fixed")
+            raise ZooError(
+                f"encoder.joint_order=swapped would have no effect: {wanted.representation} has a fixed order"
+            )
 
     def clips(self, walk: Walk, feed: Feed | Input, views: Sequence[str] = ORIGINAL) -> list[Clips]:
         feed = feed if isinstance(feed, Feed) else Feed(feed)

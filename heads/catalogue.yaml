@@ -2,7 +2,7 @@
 linear_focal: {module: linear, about: "one linear layer, focal loss; the MoCha 2026 winner's recipe"}
 linear_ce: {module: linear, about: "one linear layer, cross-entropy, optional class weights"}
 logistic: {module: solved, about: "class-balanced logistic regression, solved to convergence"}
-logistic_cv: {module: solved, about: "the same, its strength chosen on inner folds of people"}
+logistic_cv: {module: solved, about: "the default: the same, with C chosen on inner folds of subjects"}
 lda: {module: solved, about: linear discriminant analysis}
 nearest_mean: {module: solved, about: the nearest class mean}
 mlp: {module: mlp, about: "one hidden layer, cross-entropy"}
@@ -17,5 +17,5 @@ nystroem: {module: mapped, about: logistic regression on RBF kernel features}
 nca: {module: mapped, about: logistic regression in a learned metric}
 dfr: {module: reweighted, about: refits on subsamples balanced by cohort and class}
 density_ratio: {module: reweighted, about: "weights rows that look like the test walks; transductive"}
-fixmatch: {module: fixmatch, about: its sure grades teach unlabelled walks' augmented views}
+fixmatch: {module: fixmatch, about: confident predictions on unlabelled walks label their augmented copies}
 published: {module: published, about: "the winner's trained head, from its file"}

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import within
+from zoo.errors import ZooError, within
 from zoo.head import TrainingSet
+from zoo.motion.people import LEAST_SUBJECTS, shared_centres
 from zoo.registry import register_head
 
 from .solved import Logistic
@@ -18,7 +19,9 @@ MOST_ROWS = 2000  # NCA compares every pair
 
 
 class Mapped(Logistic):
-    def learn_map(self, features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    def learn_map(
+        self, features: np.ndarray, labels: np.ndarray, people: np.ndarray
+    ) -> dict[str, np.ndarray]:
         """Its buffers by name. The last axis of `matrix` is the width that it maps to."""
         raise NotImplementedError
 
@@ -29,7 +32,9 @@ class Mapped(Logistic):
         return self.linear(self.mapped(features))
 
     def fit(self, training: TrainingSet) -> None:
-        learned = self.learn_map(training.features.double().numpy(), training.labels.numpy())
+        learned = self.learn_map(
+            training.features.double().numpy(), training.labels.numpy(), training.people.numpy()
+        )
         self._adopt({name: torch.tensor(array, dtype=torch.float32) for name, array in learned.items()})
         super().fit(replace(training, features=self.mapped(training.features)))
 
@@ -45,7 +50,10 @@ class Mapped(Logistic):
 
 @register_head
 class Nystroem(Mapped):
-    """An RBF kernel of width `gamma` / D, approximated at k-means centres (Williams and Seeger, 2001)."""
+    """An RBF kernel of width `gamma` / D, approximated at k-means centres (Williams and Seeger, 2001).
+
+    The centres are saved with the model, so each is the mean of three or more subjects.
+    """
 
     centres: Tensor
     matrix: Tensor
@@ -54,12 +62,16 @@ class Nystroem(Mapped):
         super().__init__(C)
         self.landmarks, self.gamma = within("head.landmarks", landmarks, 1), within("head.gamma", gamma, 1e-9)
 
-    def learn_map(self, features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    def learn_map(
+        self, features: np.ndarray, labels: np.ndarray, people: np.ndarray
+    ) -> dict[str, np.ndarray]:
         from sklearn.cluster import KMeans
         from sklearn.metrics.pairwise import rbf_kernel
 
         count = min(self.landmarks, max(1, len(np.unique(features, axis=0)) // 2))
-        centres = KMeans(count, random_state=0).fit(features).cluster_centers_
+        centres = shared_centres(features, KMeans(count, random_state=0).fit_predict(features), people)
+        if not len(centres):
+            raise ZooError(f"head=nystroem needs {LEAST_SUBJECTS} or more training subjects")
         values, vectors = np.linalg.eigh(rbf_kernel(centres, gamma=self.gamma / features.shape[1]))
         kept = values > 1e-6 * values[-1]  # the rest would only magnify float32's rounding
         return {"centres": centres, "matrix": vectors[:, kept] / np.sqrt(values[kept])}
@@ -84,7 +96,9 @@ class Nca(Mapped):
         self.components = within("head.components", components, 1)
         self.iterations = within("head.iterations", iterations, 1)
 
-    def learn_map(self, features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    def learn_map(
+        self, features: np.ndarray, labels: np.ndarray, people: np.ndarray
+    ) -> dict[str, np.ndarray]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neighbors import NeighborhoodComponentsAnalysis
 

@@ -37,7 +37,10 @@ class Published(Head):
 
     def build(self, n_features: int, n_classes: int) -> None:
         if n_classes != len(self.bias):
-            raise ZooError(f"{self.path} grades {len(self.bias)} classes, but the data has {n_classes}")
+            raise ZooError(
+                f"{self.path} grades {len(self.bias)} classes, but the data has {n_classes}; "
+                f"set data.classes={len(self.bias)}"
+            )
 
     def fit(self, training: TrainingSet) -> None:
         warn(

@@ -1,16 +1,19 @@
 """Linear classifiers that are solved and not trained, so that the seed plays no part."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 import torch
+from scipy.special import log_softmax
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, within
 from zoo.head import Head, TrainingSet
 from zoo.motion.people import stratified_folds
 from zoo.registry import register_head
+
+from .multinomial import ROUGH, Regression
 
 NEVER = -1e4  # the logit of a class that training did not see
 
@@ -68,12 +71,13 @@ class Logistic(Solved):
         self.C = C
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
-        return _by_class(_regression(self.C, labels).fit(features, labels, self.weights))
+        regression = Regression.of(features, labels, self.weights)
+        return regression.in_features(regression.solve(self.C))
 
 
 @register_head
 class LogisticCv(Solved):
-    """The same, at the strength with the least class-balanced log-loss on held-out training people."""
+    """The default probe. Its C has the least class-balanced log-loss on held-out training subjects."""
 
     chosen: Tensor
 
@@ -86,24 +90,19 @@ class LogisticCv(Solved):
         self.register_buffer("chosen", torch.zeros(()))
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
-        from sklearn.metrics import log_loss
-        from sklearn.utils.class_weight import compute_sample_weight
-
-        losses = np.zeros(len(self.strengths))  # with nobody to hold out, the strongest penalty wins the tie
-        weights = compute_sample_weight("balanced", labels)
-        for held in stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []:
-            seen = np.unique(labels[~held])
-            test = held & np.isin(labels, seen)
-            if len(seen) < 2 or not test.any():
-                continue
-            for position, C in enumerate(self.strengths):
-                model = _regression(C, seen, tolerance=1e-4).fit(features[~held], labels[~held])
-                posteriors = model.predict_proba(features[test])
-                losses[position] += log_loss(
-                    labels[test], posteriors, normalize=False, sample_weight=weights[test], labels=seen
-                )
-        self.chosen.fill_(best := self.strengths[losses.argmin()])
-        return _by_class(_regression(best, labels).fit(features, labels))
+        regression = Regression.of(features, labels)
+        held_out = stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []
+        paths = [_held_out_losses(regression, held, self.strengths) for held in held_out]
+        losses: list[float] = []
+        for by_fold in zip(*paths, strict=True):
+            losses.append(sum(by_fold))
+            # Weak penalties take longest to solve, and a loss that has risen twice does not fall again.
+            if len(losses) > 2 and losses[-3] < losses[-2] < losses[-1]:
+                break
+        # With nothing to tell the strengths apart, as with one subject a class, the middle one is taken.
+        best = int(np.argmin(losses)) if any(losses) else len(self.strengths) // 2
+        self.chosen.fill_(self.strengths[best])
+        return regression.in_features(regression.solve(self.strengths[best]))
 
 
 @register_head
@@ -134,12 +133,19 @@ class NearestMean(Solved):
         return scale * means, -scale * np.square(means).sum(1) / 2
 
 
-def _regression(C: float, labels: np.ndarray, tolerance: float = 1e-7) -> Any:
-    from sklearn.linear_model import LogisticRegression  # slow to import, and only fitting needs it
-
-    # For two classes scikit-learn fits the difference of the two rows, which doubles the penalty.
-    C = 2 * C if len(np.unique(labels)) == 2 else C
-    return LogisticRegression(C=C, class_weight="balanced", solver="newton-cg", tol=tolerance, max_iter=1000)
+def _held_out_losses(regression: Regression, held: np.ndarray, strengths: list[float]) -> Iterator[float]:
+    """For each strength in turn, the log-loss on the rows `held` (N,) of a fit to the others."""
+    seen = np.unique(regression.labels[~held])
+    test = held & np.isin(regression.labels, seen)
+    if len(seen) < 2 or not test.any():
+        yield from [0.0] * len(strengths)
+        return
+    training, columns, coefficients = regression.only(~held), regression.columns[:, test], None
+    true = np.searchsorted(seen, regression.labels[test])
+    for C in strengths:
+        coefficients = training.solve(C, coefficients, ROUGH)
+        logs = log_softmax(coefficients @ columns, axis=0)
+        yield -regression.weights[test] @ logs[true, np.arange(len(true))]
 
 
 def _by_class(model: Any) -> Solution:

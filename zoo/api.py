@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.config.compose import resolve
+from zoo.config.compose import refuse_unused, resolve
 from zoo.config.grammar import gather
 from zoo.config.plugins import import_plugins
 from zoo.config.presets import options
@@ -27,7 +27,8 @@ PathLike = str | os.PathLike[str]
 
 def fit(*settings: str, **keywords: Any) -> "Run":
     """Cross-validate one configuration, fit it on everything, and return the saved run."""
-    config = resolve(gather(settings, keywords))
+    config = resolve(given := gather(settings, keywords))
+    refuse_unused(given, config)
     if config.select:
         raise ZooError("select=true chooses among the cells of a grid; use zoo compare")
     if config.launcher.name == "local":

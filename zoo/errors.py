@@ -40,6 +40,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
+def markdown_text(text: str) -> str:
+    """Escaped, so that a user's text is not taken for markup."""
+    return re.sub(
+        r"[\\`*|<>&~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", printable(" ".join(text.split()))
+    )
+
+
 def warn(message: str) -> None:
     message = printable(message)
     for recorded in _recorders.get():

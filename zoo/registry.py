@@ -3,6 +3,7 @@
 import functools
 import importlib
 import inspect
+import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -75,8 +76,24 @@ class Registry:
 
     def create(self, name: str, arguments: Mapping[str, Any]) -> Any:
         constructor = self._constructor(name)
-        _check_arguments(f"{self.kind} {name}", _signature(constructor), arguments)
-        return constructor(**arguments)
+        _check_arguments(f"{self.kind} {name}", signature := _signature(constructor), arguments)
+        # Settings have no tuples, so one that was recorded as a default comes back as a list.
+        tuples = {key for key, each in signature.parameters.items() if isinstance(each.default, tuple)}
+        return constructor(
+            **{
+                key: tuple(value) if key in tuples and isinstance(value, list) else value
+                for key, value in arguments.items()
+            }
+        )
+
+    def with_defaults(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """`arguments`, joined by those of the constructor's defaults that a setting could have given."""
+        defaults = {
+            key: list(each.default) if isinstance(each.default, tuple) else each.default
+            for key, each in _signature(self._constructor(name)).parameters.items()
+            if key != "name" and each.kind is not each.POSITIONAL_ONLY and _is_plain(each.default)
+        }
+        return dict(arguments) | {key: value for key, value in defaults.items() if key not in arguments}
 
     def takes(self, name: str, argument: str) -> bool:
         signature = _signature(self._constructor(name))
@@ -131,6 +148,14 @@ def _signature(constructor: Callable[..., Any]) -> inspect.Signature:
     if getattr(getattr(constructor, "__init__", None), "__qualname__", "") == "Module.__init__":
         return inspect.Signature()
     return inspect.signature(constructor)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether JSON holds it unchanged: a number, text, a truth value, None, or a flat sequence of them."""
+    return all(
+        math.isfinite(each) if type(each) is float else type(each) in (bool, int, str, type(None))
+        for each in (value if type(value) in (list, tuple) else [value])
+    )
 
 
 def _takes_anything(signature: inspect.Signature) -> bool:

@@ -6,8 +6,9 @@ data:
   min_train_frames: 30
 precision: float32
 rungs: # each keeps the settings of those above it
-  plain probe: {head: logistic}
+  plain probe: {head: linear_ce} # unweighted cross-entropy
   + recipe: {head: linear_focal, augment: mocha_first}
-  + centring and operating point: {decide: centre+operating_point}
-  + subject mean: {decide: centre+subject_mean+operating_point}
+  + centring and operating point: {decide: centre+operating_point, decide.centre.c: 0.8}
+  + subject mean: {decide: centre+subject_mean+operating_point, decide.centre.c: 0.8}
+  + centring at 0.9: {decide.centre.c: 0.9}
   + neighbours: {decide: mocha_first}

@@ -1,11 +1,13 @@
 """From a raw recording to a Walk: joints, time, axes, who, and then that person's steps in `walker.py`."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
 
 from zoo.errors import UnusableWalk, warn
 from zoo.motion.body import Body
+from zoo.motion.raw_frames import frame_digests, pose_digests
 from zoo.motion.skeletons import SKELETONS
 from zoo.motion.walk import Walk
 
@@ -29,7 +31,8 @@ def cleaned(
 ) -> Walk:
     """`blank` has the walk's names and label. With `format_1`, a sound recording is not cut or levelled."""
     earlier = np.count_nonzero(recording.frame_numbers < (declared.start or 0))
-    recording, log = recording.cut(declared.start, declared.end), Log()
+    whole, raw, log = recording, recording.cut(declared.start, declared.end), Log()
+    recording = raw
     if is_smpl := _is_smpl(recording, declared):
         recording = replace(recording, points=None)
     else:
@@ -56,7 +59,19 @@ def cleaned(
         warn(f"walk {'/'.join(walk.key)}: {text}")
     rows = people[person - 1]
     history = replace(history, swing=swing, estimator=recording.estimator, rows=earlier + rows)
-    return replace(walk, history=replace(history, missing=_missing(recording, rows, clock, walker)))
+    history = replace(
+        history,
+        missing=_missing(recording, rows, clock, walker),
+        frame_digests=_digests(raw, is_smpl, rows),
+        recording=hashlib.sha256(_digests(whole, is_smpl, slice(None)).tobytes()).hexdigest(),
+    )
+    return replace(walk, history=history)
+
+
+def _digests(raw: Recording, is_smpl: bool, rows: np.ndarray | slice) -> np.ndarray:
+    return (
+        pose_digests(np.asarray(raw.pose)[rows]) if is_smpl else frame_digests(np.asarray(raw.points)[rows])
+    )
 
 
 def _missing(recording: Recording, rows: np.ndarray, clock: Clock, walker: Walker) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from zoo.errors import UnusableWalk, ZooError, require, warn
 from zoo.files.download import fetch, location
 from zoo.files.remote import Remote
 from zoo.files.unpickle import load_pickle
+from zoo.motion.history import History
+from zoo.motion.raw_frames import pose_digests
 from zoo.motion.walk import Recordings, Skipped, Walk
 
 from ..cleaning.smpl_records import smpl_walk
@@ -31,10 +34,12 @@ _FOLDS_FOLDER = "folds/UPDRS_Datasets"
 _FOLDS_FILE = "{}_6fold_participants.pkl"
 
 
-def read_carepd(path: str | Path | None = None, cohorts: Iterable[str] | None = None) -> Recordings:
+def read_carepd(
+    path: str | Path | None = None, cohorts: Iterable[str] | None = None, with_unlabelled: bool = False
+) -> Recordings:
     """The cohorts in the folder or `.pkl` at `path`. Only without a path is anything downloaded."""
     if path is None:
-        files, folds = _download(cohorts)
+        files, folds = _download(cohorts, with_unlabelled)
     else:
         files, folds = _find(Path(path).expanduser(), cohorts)
     recordings = Recordings.joined(_read_file(cohort, file) for cohort, file in files.items())
@@ -43,9 +48,9 @@ def read_carepd(path: str | Path | None = None, cohorts: Iterable[str] | None = 
     return recordings
 
 
-def fetch_carepd(cohorts: Iterable[str] | None = None) -> list[Path]:
+def fetch_carepd(cohorts: Iterable[str] | None = None, with_unlabelled: bool = False) -> list[Path]:
     """Download `cohorts` (by default the labelled four). Returns their files, then those of their folds."""
-    files, folds = _download(cohorts)
+    files, folds = _download(cohorts, with_unlabelled)
     return [*files.values(), *folds.values()]
 
 
@@ -84,7 +89,7 @@ def _check_layout(content: Any, source: str) -> None:
 def _walk(cohort: str, subject: str, name: str, record: Any) -> Walk:
     if not isinstance(record, Mapping):
         raise UnusableWalk(f"its record is of type {type(record).__name__}, not a dictionary")
-    return smpl_walk(
+    walk = smpl_walk(
         cohort=cohort,
         subject=subject,
         name=name,
@@ -94,6 +99,7 @@ def _walk(cohort: str, subject: str, name: str, record: Any) -> Walk:
         pose=record.get("pose"),
         trans=record.get("trans"),
     )
+    return replace(walk, history=History(frame_digests=pose_digests(np.asarray(walk.pose))))
 
 
 def _visit(cohort: str, name: str, medication: Any) -> str:
@@ -145,7 +151,7 @@ def _read_folds(path: Path) -> list[set[str]]:
 
 def _chosen(cohorts: Iterable[str]) -> list[str]:
     """In the dataset's order, each once."""
-    listed = cohorts if isinstance(cohorts, Iterable) and not isinstance(cohorts, str) else [cohorts]
+    listed = cohorts.split(",") if isinstance(cohorts, str) else cohorts
     names = [str(name).strip() for name in listed]
     if not names:
         raise ZooError(f"data.cohorts is empty; choose from: {', '.join(COHORTS)}")
@@ -185,9 +191,12 @@ def _first_files(cohorts: Iterable[str], patterns: list[str], folders: list[Path
     return found
 
 
-def _download(cohorts: Iterable[str] | None) -> tuple[dict[str, Path], dict[str, Path]]:
+def _download(
+    cohorts: Iterable[str] | None, with_unlabelled: bool
+) -> tuple[dict[str, Path], dict[str, Path]]:
     """Each cohort's file, and the files of folds that can be had."""
-    names = _chosen(LABELLED if cohorts is None else cohorts)
+    usual = COHORTS if with_unlabelled else LABELLED
+    names = _chosen(usual if cohorts is None else cohorts)
     try:
         files = {
             name: fetch(_remote(_CANONICAL_FOLDER, f"{name}_canonical.pkl", LABELLED.get(name)))

@@ -1,15 +1,17 @@
 """From a data setting, or a path, to recordings."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from zoo.config.sections import NO_COLUMNS, Columns, Data
+from zoo.encoding.data import refuse_unused_columns
 from zoo.errors import ZooError, warn
 from zoo.motion.body import Body
-from zoo.motion.walk import Recordings, Walk
+from zoo.motion.subjects import name_key, with_one_spelling, with_shared_subjects
+from zoo.motion.walk import Recordings
 
 from ..cleaning.plausibility import warn_of_odd_cohorts
 from ..readers.smpl_files import is_wham
@@ -18,28 +20,32 @@ from .demo import read_demo
 from .manifest import manifest_at, read_manifest
 
 
-def read_configured(data: Data, body: Body) -> Recordings:
-    """The source that `data=` names, joined by the cohorts of `data.extra`."""
+def read_configured(data: Data, body: Body, with_unlabelled: bool = False) -> Recordings:
+    """The source that `data=` names, joined by the cohorts of `data.extra`.
+
+    `with_unlabelled` says that the method learns from unlabelled walks, so CARE-PD's are downloaded too.
+    """
     if data.name == "demo":
         recordings = read_demo(data.walks, data.seed, data.seconds)
     elif data.name == "carepd":
-        cohorts = data.cohorts
-        recordings = read_carepd(data.path, cohorts.split(",") if isinstance(cohorts, str) else cohorts)
+        recordings = read_carepd(data.path, data.cohorts, with_unlabelled)
     else:
         recordings = read_manifest(data.path, body, data)
     if data.extra is not None:
-        extra = read_manifest(data.extra, body, data)
-        shared = {walk.cohort for walk in recordings.walks} & {walk.cohort for walk in extra.walks}
-        if shared:
+        extra, known = (
+            read_manifest(data.extra, body, data),
+            {name_key(each.cohort) for each in recordings.walks},
+        )
+        if shared := sorted({walk.cohort for walk in extra.walks if name_key(walk.cohort) in known}):
             raise ZooError(
-                f"{data.extra}: the cohort '{min(shared)}' is already in the data; "
+                f"{data.extra}: the cohort '{shared[0]}' is already in the data; "
                 "give it another name in the cohort column"
             )
-        recordings = Recordings.joined([recordings, extra])
-    _warn_of_shared_recordings(recordings.walks)
+        recordings = with_one_spelling(Recordings.joined([recordings, extra]))
+    refuse_unused_columns(recordings, data)
     _warn_of_lost_cohorts(recordings)
     warn_of_odd_cohorts(recordings.walks)
-    return recordings
+    return with_shared_subjects(recordings) if data.subjects == "shared" else recordings
 
 
 def read_source(
@@ -67,17 +73,6 @@ def _is_carepd(path: Path) -> bool:
         for pattern in ("*.pkl", "Canon*/*.pkl")
         for file in path.glob(pattern)
     )
-
-
-def _warn_of_shared_recordings(walks: list[Walk]) -> None:
-    """One recording under two people can land on both sides of a fold."""
-    copies: dict[str, list[Walk]] = defaultdict(list)
-    for walk in walks:
-        copies[walk.digest].append(walk)
-    for same in copies.values():
-        if len({walk.person for walk in same}) > 1:
-            names = " and ".join("/".join(walk.key) for walk in same)
-            warn(f"the same recording is listed under different people: {names}")
 
 
 def _warn_of_lost_cohorts(recordings: Recordings) -> None:

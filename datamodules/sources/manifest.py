@@ -10,6 +10,7 @@ from zoo.errors import UnusableWalk, ZooError, warn
 from zoo.files.console import progress, say
 from zoo.motion.body import Body
 from zoo.motion.skeletons import SKELETONS
+from zoo.motion.subjects import with_one_spelling
 from zoo.motion.walk import NothingUsable, Recordings, Skipped, Walk
 
 from ..cleaning.declared import Declared, Undeclared
@@ -55,9 +56,12 @@ def read_manifest(
 def read_listed(
     rows: Sequence[Row], read: Callable[[Row], Recording], listing: Listing, body: Body, format_1: bool
 ) -> Recordings:
-    recordings, others, (path, folder, table) = Recordings(), [], listing
+    path, folder, table = listing
+    recordings, others = Recordings(folder=folder.resolve(), lacking=set() if table else {"subject"}), []
     with progress("Reading recordings", len(rows), after_seconds=2) as advance:
         for row in rows:
+            recordings.visits[row.cohort, row.subject, row.walk] = row.visit
+            recordings.lacking |= row.lacking
             if (file := folder / row.path).suffix.lower() in video.SUFFIXES:
                 recordings.films[row.cohort, row.subject, row.walk] = file
             try:
@@ -66,6 +70,7 @@ def read_listed(
                 reason = _explained(problem, row, table)
                 if isinstance(problem, NoRecording) and folder == path and not table:
                     others.append(row.path)
+                    del recordings.visits[row.cohort, row.subject, row.walk]
                 else:
                     recordings.skipped.append(
                         Skipped(row.cohort, row.subject, row.walk, f"{row.path}: {reason}")
@@ -77,7 +82,7 @@ def read_listed(
         raise ZooError(f"{path} has no {' or '.join(MANIFESTS)}, and no recording ({', '.join(READERS)})")
     if not recordings.walks:
         raise NothingUsable(table or path, recordings)
-    return recordings
+    return with_one_spelling(recordings)
 
 
 def manifest_at(path: Path) -> Path | None:
@@ -134,16 +139,19 @@ def _explained(problem: UnusableWalk, row: Row, table: Path | None) -> str:
 
 def _walk(row: Row, recording: Recording, body: Body, format_1: bool) -> Walk:
     blank = Walk(row.cohort, row.subject, row.walk, row.visit, 0, "", row.label)
-    return cleaned(recording, _with_fallback(row, recording), blank, body, format_1)
+    walk, usual = cleaned(recording, _with_fallback(row, recording), blank, body, format_1), row.fallback.fps
+    if row.declared.fps is None and recording.fps and usual and abs(usual / recording.fps - 1) > 0.02:
+        warn(
+            text
+            := f"{row.path} has its own fps, {recording.fps:g}, which is used in place of data.fps={usual:g}"
+        )
+        return replace(walk, history=replace(walk.history, warnings=(*walk.history.warnings, text)))
+    return walk
 
 
 def _with_fallback(row: Row, recording: Recording) -> Declared:
     """A setting for all the files yields to what one of them says of itself."""
     own, usual = row.declared, row.fallback
-    if own.fps is None and recording.fps and usual.fps and abs(usual.fps / recording.fps - 1) > 0.02:
-        warn(
-            f"{row.path} has its own fps, {recording.fps:g}, which is used in place of data.fps={usual.fps:g}"
-        )
     if not (own.skeleton or own.names) and _fits(usual, recording):
         own = replace(own, skeleton=usual.skeleton, names=usual.names)
     is_flat = recording.is_3d is False or (

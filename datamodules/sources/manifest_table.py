@@ -15,12 +15,14 @@ from zoo.config.sections import NO_COLUMNS, Columns
 from zoo.errors import ZooError, require, warn
 from zoo.files.tables import read_table
 from zoo.motion.skeletons import NAMED, SKELETONS
+from zoo.motion.subjects import name_key
 
 from ..cleaning.declared import Declared
 from ..cleaning.orientation import AXES, METRES
 from ..readers.formats import READERS
 
 _REQUIRED = ("path", "subject")
+_NAMING = ("cohort", "subject", "walk", "visit", "label")
 _COLUMNS = ("path", *Columns.model_fields)
 # A manifest may have used these names for something else, and columns that look like them.
 _COMMON_WORDS = ("width", "height", "view", "person", "stature")
@@ -33,7 +35,10 @@ _MOST_NAMES_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Row:
-    """One walk. `number` is its row in a spreadsheet. `fallback` holds where its file says nothing."""
+    """One walk. `number` is its row in a spreadsheet. `fallback` holds where its file says nothing.
+
+    `lacking` are the columns in which `data.COLUMN=` decides its value, or agrees with it.
+    """
 
     number: int
     path: str
@@ -44,6 +49,7 @@ class Row:
     label: str | None
     declared: Declared
     fallback: Declared
+    lacking: frozenset[str] = frozenset()
 
 
 def read_rows(path: Path, defaults: Columns = NO_COLUMNS) -> list[Row]:
@@ -55,12 +61,16 @@ def rows_in(table: pd.DataFrame, path: Path, defaults: Columns) -> list[Row]:
     header = [name.lower() for name in table.columns]
     if header and (fault := _fault_of_header(header + ["subject"] * (defaults.subject is not None))):
         raise ZooError(f"{path}, row {table.index.name}: {fault}")
+    for column in _NAMING:
+        if (value := getattr(defaults, column)) is not None and name_key(str(value)) in map(name_key, header):
+            raise ZooError(
+                f"data.{column}={value} does not choose the column '{value}': it would put that text in the "
+                f"rows that have no {column}. To use the column, rename it to '{column}' in {path}"
+            )
     if "label" not in header and (alike := next(filter(_LABEL_LIKE.search, header), None)):
         warn(f"{path} has no column 'label', so its walks have none; if '{alike}' holds them, rename it")
     if not (rows := rows_of(table[table.columns.intersection(_COLUMNS)].to_dict("index"), path, defaults)):
         raise ZooError(f"{path}: it lists no walks")
-    for column in ("cohort", "subject", "label"):
-        _warn_of_case(path, column, (getattr(row, column) or "" for row in rows))
     return rows
 
 
@@ -90,7 +100,8 @@ def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Col
                 | {column: text for column, text in cells.items() if text}
             )
             row = _row(number, own, stems, table.parent, fallback, warnings)
-            first = rows.setdefault((row.cohort, row.subject, row.walk), row)
+            row = replace(row, lacking=_lacking(cells, given))
+            first = rows.setdefault((name_key(row.cohort), name_key(row.subject), row.walk), row)
             if first is not row:
                 raise ZooError(f"{row.subject} already has a walk '{row.walk}', in row {first.number}")
         except ZooError as problem:
@@ -98,6 +109,14 @@ def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Col
     for text in warnings.values():
         warn(f"{table}: {text}, and is ignored")
     return list(rows.values())
+
+
+def _lacking(cells: Mapping[str, str], given: Mapping[str, str]) -> frozenset[str]:
+    def is_open(column: str, text: str) -> bool:
+        is_same = column in given and name_key(_name(text)) == name_key(_name(given[column]))
+        return is_same or not text or (column in _STATED_BY_FILES and text.lower() in _NO_VALUE)
+
+    return frozenset(column for column in Columns.model_fields if is_open(column, cells.get(column, "")))
 
 
 def _fault_of_header(header: list[str]) -> str | None:
@@ -177,8 +196,10 @@ def _common(column: str, text: str) -> Any:
     value = _number(column, text)
     if column == "person" and (value < 1 or not value.is_integer()):
         raise ZooError(f"person is '{text}', but it counts tracked people from 1")
-    if column == "stature" and not 0.5 <= value <= 2.5:
-        raise ZooError(f"stature is '{text}', but it is in metres")
+    if column == "stature":
+        if not 0.5 <= (metres := value / 100 if value >= 50 else value) <= 2.5:
+            raise ZooError(f"stature is '{text}', which is neither metres nor centimetres")
+        return metres
     if not 0 < value < 1e6:
         raise ZooError(f"{column} is '{text}', but it counts a picture's pixels")
     return int(value) if column == "person" else value
@@ -239,12 +260,3 @@ def _frame(column: str, text: str | None) -> int | None:
     if frame < 0 or not frame.is_integer():
         raise ZooError(f"{column} is '{text}', but it counts whole frames from 0")
     return int(frame)
-
-
-def _warn_of_case(path: Path, column: str, names: Iterable[str]) -> None:
-    """'p01' and 'P01' are two people, who could land on both sides of a fold."""
-    spellings: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        first = spellings.setdefault(name.casefold(), name)
-        if first != name:
-            warn(f"{path}: '{first}' and '{name}' differ only in case, and count as two {column}s")

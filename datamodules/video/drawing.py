@@ -8,7 +8,6 @@ import numpy as np
 from PIL import ImageDraw
 
 from zoo.files.console import progress
-from zoo.files.storage import atomic
 from zoo.motion.history import History
 from zoo.motion.measures import Event
 from zoo.motion.skeletons import NAMED, SIDES, SKELETONS
@@ -31,9 +30,8 @@ def draw_film(
         (history.starts[each.bout] + each.time, each.side) for each in events if each.event == "strike"
     ]
     with (
-        atomic(target) as partial,
-        av.open(str(partial), "w") as container,
-        progress(f"Drawing {target.name}, in seconds", round(film.seconds)) as advance,
+        av.open(str(target), "w") as container,
+        progress(f"Drawing {source.name}, in seconds", round(film.seconds)) as advance,
     ):
         container.metadata["comment"] = SIGNATURE
         stream = container.add_stream("libx264", options={"preset": "veryfast"}, time_base=_TICK)

@@ -9,6 +9,7 @@ Hand a run's model on. A graph is checked against the run before it is written.
 `overwrite=true` replaces an earlier export. `weights`, `body` and `plugins` are as for `zoo predict`.
 """
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -51,22 +52,38 @@ def run(arguments: list[str]) -> None:
     from zoo.runs.export.folder import export_folder
     from zoo.runs.export.mocha import export_mocha
     from zoo.runs.export.onnx import export_onnx
+    from zoo.runs.export.privacy import require_anonymous
     from zoo.runs.stored import StoredRun
 
     result, write = (
         StoredRun(finished.path).result,
         {"model": export_folder, "onnx": export_onnx, "mocha": export_mocha}[form],
     )
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+    require_anonymous(finished._model, result)
+    with tempfile.TemporaryDirectory() as scratch:
         write(finished._model, result, draft := Path(scratch, "export"))
-        if target.is_dir():  # other files in an earlier export stay
-            for part in draft.iterdir():
-                if (target / part.name).is_dir():
-                    (target / part.name).rename(Path(scratch, part.name))
-                part.replace(target / part.name)
-        else:
-            draft.replace(target)
+        _install(draft, target)
     if result.marks:
         say(f"This model was fitted with: {', '.join(result.marks)}.", style="yellow")
     results.print(f"Wrote {target}", soft_wrap=True)
+
+
+def _install(draft: Path, target: Path) -> None:
+    """Only a rename is safe from interruption, so the finished export first comes beside its place.
+
+    The folder for that has a fixed name, so that the next export clears what a kill at this moment left.
+    """
+    staging = target.with_name(f".{target.name}.partial")
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    try:
+        shutil.move(draft, draft := staging / draft.name)
+        if not target.is_dir():
+            draft.replace(target)
+            return
+        for part in draft.iterdir():  # other files in an earlier export stay
+            if (target / part.name).is_dir():
+                (target / part.name).rename(staging / part.name)
+            part.replace(target / part.name)
+    finally:
+        shutil.rmtree(staging)

@@ -11,6 +11,7 @@ RECORDING is a file or a film, a folder of them, or a manifest. Into `out` (defa
   WALK_drawn.mp4             with film=true, the film with its skeletons and foot strikes
 
 The keys are those of `zoo fit`. `data.COLUMN` says what a file does not, as in data.fps=30.
+Outputs that were made from other recordings, or have been edited, are replaced only with overwrite=true.
 
 Example:
   zoo inspect walk.c3d

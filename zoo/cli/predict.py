@@ -2,19 +2,23 @@
 
 Grade walks with a run's model. INPUT is a recording, a folder of them, a manifest, or CARE-PD files.
 The CSV goes to standard output or to `out`, which `overwrite=true` replaces. Labels in INPUT are scored.
+A walk that the model cannot judge is declined: it gets no grade, and the column `skipped` says why.
 
   by=walk|visit|subject     what a row stands for
   coverage=0.9              how often the set in `grades` should hold the true grade
+  force=true                grade the walks that would be declined too
   why=true                  add what moved each grade
   report=FILE.html          a printable page for each patient
   decide=STAGE+STAGE        in place of the model's own stages
   data.COLUMN=              what a file does not say, as in data.fps=30
+  data.subjects=shared      an ID means one subject in all cohorts
 
 `weights` (or `weights.ENCODER`) and `body` say where those files are, if they have moved since the fit.
 A local plugin file is imported only if `plugins` names it.
 """
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +28,6 @@ from zoo.config.grammar import gather, options_of, paths_among
 from zoo.config.sections import Columns
 from zoo.errors import ZooError, printable, recorded_warnings, require, warn
 from zoo.files.console import messages, say
-from zoo.files.storage import spare_users_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,44 +45,35 @@ def run(arguments: list[str]) -> None:
     decide = {key: value for key, value in gather(settings).items() if key.partition(".")[0] == "decide"}
     options = options_of(
         settings,
-        by="walk",
-        coverage=0.9,
-        why=False,
-        report=None,
-        **dict.fromkeys(["decide", *decide]),
-        out=None,
+        **{"by": "walk", "coverage": 0.9, "force": False, "why": False, "data.subjects": None},
+        **dict.fromkeys(["decide", *decide, "report", "out", "weights", "body", *by_encoder, *keys]),
         overwrite=False,
-        weights=None,
-        body=None,
         plugins=[],
-        **by_encoder,
-        **keys,
     )
-    columns = {key.removeprefix("data."): options.pop(key) for key in keys}
-    if by_encoder:
-        options["weights"] = {key.removeprefix("weights."): options.pop(key) for key in by_encoder}
-    out, overwrite, by, coverage, why, report = map(
-        options.pop, ("out", "overwrite", "by", "coverage", "why", "report")
+    columns = {key.removeprefix("data."): options[key] for key in keys}
+    weights = {key.removeprefix("weights."): options[key] for key in by_encoder} or options["weights"]
+    require("by", by := options["by"], ("walk", "visit", "subject"))
+    target, report = (
+        None if options[key] is None else Path(options[key]).expanduser() for key in ("out", "report")
     )
-    require("by", by, ("walk", "visit", "subject"))
-    options = {key: options[key] for key in ("weights", "body", "plugins")}
-    target = None if out is None else Path(out).expanduser()
-    if target is not None and target.exists() and not overwrite:
-        raise ZooError(f"{target} exists; choose another out=, or add overwrite=true")
+    _check_targets(target, report, inputs, options["overwrite"])
     from zoo.files.tables import write_csv
     from zoo.runs.stored import StoredRun
 
-    if report is not None:
-        from zoo.report import patient_page
-
-        spare_users_file(report := Path(report).expanduser(), patient_page.SIGNATURE)
-    finished = api.load(arguments[0], **options)
-    with recorded_warnings() as warnings:
-        grading = finished._grading(inputs, coverage, decide, columns)
-        table = grading.table(by, why)
-    if table["prediction"].isna().all():
-        raise ZooError(f"{named}: no walk can be used")
+    finished = api.load(arguments[0], weights=weights, body=options["body"], plugins=options["plugins"])
     result = StoredRun(finished.path).result
+    with recorded_warnings() as warnings:
+        grading = finished._grading(
+            inputs, options["coverage"], decide, columns, options["force"], options["data.subjects"]
+        )
+        table = grading.table(by, options["why"])
+    if not grading.recordings.walks:
+        raise ZooError(f"{named}: no walk can be used")
+    if report is not None:
+        from zoo.report.patient_page import write_patient_pages
+
+        write_patient_pages(grading, result, report, options["overwrite"])
+        say(f"Wrote a page for each patient to {report}")
     if target is None:
         write_csv(table, text := io.StringIO(), ranges=["grades"])
         # A program that reads the pipe needs the names as they are.
@@ -89,14 +83,29 @@ def run(arguments: list[str]) -> None:
     else:
         write_csv(table, target, ranges=["grades"])
         say(f"Wrote {len(table)} {by}s to {target}")
-    if report is not None:
-        patient_page.write_patient_pages(grading, result, warnings, report)
-        say(f"Wrote a page for each patient to {report}")
+    if declined := sum(grading.is_declined):
+        say(
+            f"Declined {declined} of {len(grading.is_declined)} walks; see `skipped`, or add force=true.",
+            style="yellow",
+        )
     rows = table.assign(walk=table.index) if by != "walk" else table
-    _score(rows.dropna(subset=["label", "prediction"]), result, warnings, named)
+    _score(rows.dropna(subset="label"), by, result, warnings, named)
 
 
-def _score(labelled: "pd.DataFrame", result: "Result", warnings: list[str], source: str) -> None:
+def _check_targets(table: Path | None, report: Path | None, inputs: list[str], overwrite: bool) -> None:
+    taken = {os.path.normcase(Path(each).expanduser().resolve()): "an input" for each in inputs}
+    for key, path in {"out": table, "report": report}.items():
+        if (
+            path
+            and (use := taken.setdefault(os.path.normcase(path.resolve()), f"given as {key}="))
+            != f"given as {key}="
+        ):
+            raise ZooError(f"{path} is also {use}; choose another {key}=")
+    if table and table.exists() and not overwrite:
+        raise ZooError(f"{table} exists; choose another out=, or add overwrite=true")
+
+
+def _score(labelled: "pd.DataFrame", by: str, result: "Result", warnings: list[str], source: str) -> None:
     from zoo.evaluation.summary import summarise
     from zoo.motion.classes import Classes
     from zoo.report.scores import print_care, print_scores
@@ -105,9 +114,12 @@ def _score(labelled: "pd.DataFrame", result: "Result", warnings: list[str], sour
     strangers = sorted(set(labelled["label"]) - set(names))
     if strangers:
         warn(f"not scored: the label '{strangers[0]}' is not one of the model's classes, {', '.join(names)}")
-    if not strangers and len(labelled):
+    graded = labelled.dropna(subset="prediction")
+    if not strangers and len(graded):
         say(f"\nScores on {source}", style="bold")
+        if declined := len(labelled) - len(graded):
+            say(f"{declined} of the {len(labelled)} labelled {by}s were declined, and are not scored.")
         print_care(marks, warnings, messages)
-        print_scores(summarise(labelled.assign(seed=0, fold=""), Classes(names)), messages)
+        print_scores(summarise(graded.assign(seed=0, fold=""), Classes(names)), messages)
     elif marks:
         say(f"This model was fitted with: {', '.join(marks)}.", style="yellow")

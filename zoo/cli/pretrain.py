@@ -13,8 +13,9 @@ Example:
   zoo fit data=manifest data.path=walks.csv weights=runs/pretrained
 """
 
-from zoo.config.compose import resolve
+from zoo.config.compose import refuse_unused, resolve
 from zoo.config.grammar import gather
+from zoo.errors import ZooError
 from zoo.files.console import results
 
 DEFAULTS = {"adapt": "self_supervised"}
@@ -22,9 +23,12 @@ DEFAULTS = {"adapt": "self_supervised"}
 
 def run(arguments: list[str]) -> None:
     given = gather(arguments)
-    config = resolve(
-        DEFAULTS | ({} if given.keys() & {"encoder", "weights"} else {"encoder": "bigru"}) | given
-    )
+    settings = DEFAULTS | ({} if given.keys() & {"encoder", "weights"} else {"encoder": "bigru"}) | given
+    config = resolve(settings)
+    refuse_unused(settings, config)
+    for key in given:
+        if key.partition(".")[0] in ("head", "decide", "protocol", "seeds"):
+            raise ZooError(f"{key} would have no effect: zoo pretrain fits no head, and scores nothing")
     config = config.replace(out=config.out or f"runs/pretrained-{config.encoder.name.replace('/', '_')}")
     from zoo.runs.pretraining import pretrain
     from zoo.tracking.live import live

@@ -3,7 +3,8 @@
 Rank the finished runs in these folders, and write leaderboard.csv, leaderboard.md and report.html.
 
   out=FOLDER        where to write; by default the folder that holds them all
-  walks=false       leave single walks out of the page, for sharing
+  walks=false       for sharing: leave out single walks, the data's path, and names taken from folders
+  overwrite=true    replace a report that was made from other runs, or has been edited
   logger=wandb      also upload the runs; with logger.project=, logger.entity=, logger.group=
   dashboard=true    publish the comparison dashboard to that W&B project
 
@@ -28,14 +29,14 @@ def run(arguments: list[str]) -> int:
     folders = [Path(path).expanduser().resolve() for path in paths]
     defaults = read_yaml("logger/wandb")
     keys = flatten({"logger": defaults}) | {"logger": "none"}
-    settings = options_of(given, out=None, walks=True, dashboard=False, **keys)
+    settings = options_of(given, out=None, walks=True, overwrite=False, dashboard=False, **keys)
     require("logger", settings["logger"], options("logger"))
     own = {key: settings.get(f"logger.{key}", value) for key, value in defaults.items()}
     wandb = validated(Wandb, own, "logger.")
     if not folders:
         raise ZooError("say which runs, as in `zoo report runs/study`")
     found = list(dict.fromkeys(path for folder in folders for path in _runs_in(folder)))
-    from zoo.report.write import write_report
+    from zoo.report.write import report_outputs, write_report
     from zoo.runs.collection import current, runs_among
     from zoo.tracking.upload import log_run
 
@@ -45,7 +46,7 @@ def run(arguments: list[str]) -> int:
     kept = current([each for each in runs if each.path not in folders])
     runs = [each for each in runs if each in kept or each.path in folders]
     out = Path(settings["out"] or os.path.commonpath(folders)).expanduser().absolute()
-    write_report(runs, out, results, settings["walks"])
+    write_report(runs, out, report_outputs(out, folders, settings["overwrite"]), results, settings["walks"])
     uploaded = settings["logger"] == "none" or all(log_run(each, wandb, group=out.name) for each in runs)
     if settings["dashboard"]:
         from zoo.tracking.dashboard import publish

@@ -18,9 +18,10 @@ from zoo.config.presets import (
     with_experiment,
 )
 from zoo.config.run_weights import is_run, trained_members
-from zoo.config.schema import WEIGHT_KEYWORDS, Config
-from zoo.config.sections import Frozen, Part, Section
-from zoo.errors import ZooError, check_type, require, unknown
+from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
+from zoo.config.sections import Frozen, Part, Section, Training
+from zoo.config.unused import why_unused
+from zoo.errors import ZooError, check_type, require, unknown, within
 from zoo.registry import ENCODERS, HEADS, STAGES
 
 # Keys under these are arguments, checked against a constructor once it is imported.
@@ -54,10 +55,34 @@ def resolve(settings: Settings, is_rung: bool = False) -> Config:
     if configs[0].ensemble.frozen:
         if not (trained := [member for member in members if member.adapt.name != "frozen"]):
             raise ZooError("ensemble.frozen=true needs an encoder that is trained; choose an adapt=")
-        members += tuple(member.replace(adapt=Frozen(name="frozen")) for member in trained)
-    if len(members) == 1:
-        return configs[0]
-    return configs[0].replace(encoder=Part(name=encoder), members=members)
+        probe = {} if "head" in settings else {"head": validated(Part, composed()["head"])}
+        members += tuple(member.replace(adapt=Frozen(name="frozen"), **probe) for member in trained)
+    config = (
+        configs[0] if len(members) == 1 else configs[0].replace(encoder=Part(name=encoder), members=members)
+    )
+    return config.with_members([_as_trained(member, config) for member in config.each_member])
+
+
+def refuse_unused(settings: Settings, config: Config) -> None:
+    """Refuse any of the user's `settings` that has no effect on `config`, unless it repeats the default."""
+    for key, value in settings.items():
+        if reason := why_unused(config, key):
+            rest = resolve({other: settings[other] for other in settings if other != key}, is_rung=True)
+            if flatten(rest.plain()).get(key, ...) != value:
+                raise ZooError(f"{key}={value} would have no effect: {reason}")
+
+
+def _as_trained(member: Member, config: Config) -> Member:
+    """With the schedule that it really follows, so that a run records no other."""
+    if not isinstance(adapt := member.adapt, Training):
+        return member
+    if (epochs := config.trainer.arguments.get("max_epochs")) is not None:
+        check_type("trainer.max_epochs", epochs, 1)
+        experts = adapt.experts.replace(epochs=within("trainer.max_epochs", epochs, 1))
+        adapt = adapt.replace(epochs=epochs, experts=experts)
+    replaced = config.replaced_by_training(member)
+    kept = {key: value for key, value in member.head.arguments.items() if key not in replaced}
+    return member.replace(adapt=adapt, head=member.head.with_arguments(kept))
 
 
 def validated(kind: type[Typed], tree: Tree, prefix: str = "") -> Typed:
@@ -99,6 +124,8 @@ def _resolve_member(settings: Settings) -> Config:
     for stage in stage_names(str(settings.get("decide", tree["decide"]["name"]))):
         tree["decide"][stage] = read_yaml(f"decide/{stage}") if stage in options("decide") else {}
     for key, value in settings.items():
+        if key.startswith("head.") and "head" not in settings and key not in flatten(tree):
+            raise _unknown_key(key, tree)  # it may be meant for a head that the user took for the default
         if not key.startswith("weights."):
             _assign(tree, key, value)
     if (own_weights := settings.get(f"weights.{settings['encoder']}")) is not None:

@@ -5,7 +5,7 @@ Hydra's own grammar rejects plugin names and many ordinary paths, so values are 
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,15 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
         else:
             flat[key] = list(value) if isinstance(value, tuple) else value
     return flat
+
+
+def with_texts(tree: Any, change: Callable[[str], str]) -> Any:
+    """Nested settings, with every text in them changed."""
+    if isinstance(tree, dict):
+        return {key: with_texts(value, change) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return [with_texts(value, change) for value in tree]
+    return change(tree) if isinstance(tree, str) else tree
 
 
 def absolute(path: str | os.PathLike[str]) -> str:

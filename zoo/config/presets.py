@@ -55,11 +55,12 @@ def _experiment(name: str) -> dict[str, Any]:
 
 
 def with_encoder_defaults(settings: Settings) -> Settings:
-    """An encoder may prefer a head, or need training."""
+    """An encoder may need training, and prefer a head for it. Every frozen one gets the default probe."""
     name = settings["encoder"]
-    return (
-        overlaid(flatten(read_yaml(f"encoder/{name}")), settings) if name in options("encoder") else settings
-    )
+    preset = flatten(read_yaml(f"encoder/{name}")) if name in options("encoder") else {}
+    trained_head = preset.pop("head", read_yaml("trained")["head"])
+    settings = overlaid(preset, settings)
+    return settings if settings.get("adapt", "frozen") == "frozen" else {"head": trained_head} | settings
 
 
 def overlaid(below: Settings, above: Settings) -> Settings:

@@ -8,9 +8,12 @@ from pydantic import model_validator
 from zoo.config import sections
 from zoo.config.sections import Part, Section
 from zoo.config.values import Count, Whole
+from zoo.registry import HEADS
 
 WEIGHT_KEYWORDS = ("auto", "released", "random")
 CLIP_POOLS = ("attention", "bag")
+HEAD_SCHEDULE = ("lr", "lr_decay", "weight_decay", "batch_size", "epochs", "validation", "split")
+"""The arguments by which a built-in head is fitted on its own."""
 INCIDENTAL = {"experiment", "plugins", "logger", "launcher", "out", "overwrite", "select"}
 """The keys that say how a run was asked for and where it goes. They change no score."""
 
@@ -70,7 +73,20 @@ class Config(Member):
         return self.members or (Member(**{key: getattr(self, key) for key in Member.model_fields}),)
 
     def with_members(self, members: Sequence[Member]) -> Self:
-        return self.replace(members=tuple(members)) if self.members else self.replace(**dict(members[0]))
+        if not self.members:
+            return self.replace(**dict(members[0]))
+        return self.replace(members=tuple(members), head=members[0].head, adapt=members[0].adapt)
+
+    @property
+    def is_fused(self) -> bool:
+        """Whether its members' features stand side by side, under the first one's head."""
+        return bool(self.members) and self.ensemble.fuse == "features"
+
+    def replaced_by_training(self, member: Member) -> tuple[str, ...]:
+        """The arguments of a member's head that `adapt` replaces, as that head is never fitted alone."""
+        is_probe = member == self.members[0] if self.is_fused else member.clip_pool != "mean"
+        is_trained = member.adapt.name != "frozen" and not is_probe
+        return HEAD_SCHEDULE if is_trained and HEADS.about(member.head.name) else ()
 
     @property
     def trainings(self) -> list[sections.Training]:

@@ -1,6 +1,7 @@
 """The sections of a configuration. Their defaults are in `configs/`; a part is handed its own alone."""
 
 import copy
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Tag
@@ -10,6 +11,8 @@ from zoo.config.values import Amount, Cell, Count, Name, Positive, Several, Whol
 
 INPUT_ARGUMENTS = ("representation", "view", "joint_order")
 """Every encoder takes these, whatever its constructor does."""
+Subjects = Literal["per_cohort", "shared"] | None
+"""Whether one subject ID in two cohorts means two subjects or one."""
 ProtocolName = Literal["auto", "loco", "l2co", "cross", "kfold", "loso", "mida"]
 
 
@@ -26,6 +29,10 @@ class OpenSection(Section, extra="allow"):
     @property
     def arguments(self) -> dict[str, Any]:
         return copy.deepcopy(self.model_extra or {})
+
+    def with_arguments(self, arguments: Mapping[str, Any]) -> Self:
+        """A copy that has these in place of its own."""
+        return self.model_validate(self.model_dump(include=set(type(self).model_fields)) | dict(arguments))
 
 
 class Part(OpenSection):
@@ -75,6 +82,7 @@ NO_COLUMNS = Columns.model_construct()
 class AnyData(Columns):
     extra: str | None
     classes: int | tuple[int | float | str, ...] | str | None
+    subjects: Subjects = None
     max_clips: Count | None
     min_train_frames: Whole
     resample: Literal["interpolate", "stride", "stride_as_0.1"]

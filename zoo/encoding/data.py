@@ -13,13 +13,14 @@ from torch import Tensor
 
 from zoo.config.presets import read_yaml
 from zoo.config.schema import Config
-from zoo.config.sections import Columns, Data
+from zoo.config.sections import Columns, Data, Subjects
 from zoo.encoder import Input
 from zoo.encoding.zscore import ZScore
 from zoo.errors import ZooError
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
 from zoo.motion.measures import Gait
+from zoo.motion.subjects import told_apart, with_one_spelling, with_shared_subjects
 from zoo.motion.walk import Fold, NothingUsable, Recordings, Walk
 
 Source: TypeAlias = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str] | np.ndarray | pd.DataFrame
@@ -92,8 +93,11 @@ class DataModule(Protocol):
     format_1: bool
     """Whether `read` cleans as the models of format 1 expect."""
 
-    def setup(self, stage: str | None = None, labels: bool = True) -> None:
-        """Read the configured source into `recordings` and `classes`, once; perhaps without its labels."""
+    def setup(self, stage: str | None = None, labels: bool = True, with_unlabelled: bool = False) -> None:
+        """Read the configured source into `recordings` and `classes`, once; perhaps without its labels.
+
+        `with_unlabelled` also downloads a dataset's unlabelled cohorts.
+        """
 
     def read(self, source: Source, defaults: Columns, number: int = 1) -> Recordings:
         """Read other walks, with the same body. One that is not from a file is named by its `number`."""
@@ -114,7 +118,12 @@ class DataModule(Protocol):
     def protocol(self) -> str:
         """What `protocol=` comes to on these walks."""
 
-    def folds(self) -> list[Fold]: ...
+    @property
+    def leaks(self) -> list[str]:
+        """What could put one subject on both sides of a fold."""
+
+    def folds(self) -> list[Fold]:
+        """Walks with any of the `leaks` are refused."""
 
     def inner_folds(self, fold: Fold) -> list[Fold]:
         """Within its training walks: cohorts are left out if the protocol does so and there are enough."""
@@ -151,7 +160,9 @@ def create_data(config: Config) -> DataModule:
     return kind(config.data, config.body, config.augment, config.protocol)
 
 
-def read_all(data: DataModule, sources: Sequence[Source], defaults: Columns) -> Recordings:
+def read_all(
+    data: DataModule, sources: Sequence[Source], defaults: Columns, subjects: Subjects = None
+) -> Recordings:
     """Among several, one that cannot be used is skipped like a walk."""
     if not sources:
         raise ZooError("there is nothing to read: the list is empty")
@@ -164,4 +175,18 @@ def read_all(data: DataModule, sources: Sequence[Source], defaults: Columns) -> 
             faults.append(fault)
     if len(faults) == len(sources):
         raise faults[0]
-    return Recordings.joined(parts)
+    has_cohort, has_subject = defaults.cohort is not None, defaults.subject is not None
+    recordings = with_one_spelling(Recordings.joined(told_apart(parts, has_cohort, has_subject)))
+    refuse_unused_columns(recordings, defaults)
+    # One subject for files from several folders is one person, whatever the folders are called.
+    is_shared = subjects == "shared" or (subjects is None and has_subject and len(sources) > 1)
+    return with_shared_subjects(recordings) if is_shared else recordings
+
+
+def refuse_unused_columns(recordings: Recordings, defaults: Columns) -> None:
+    for column in Columns.model_fields:
+        if (value := getattr(defaults, column)) is not None and column not in recordings.lacking:
+            raise ZooError(
+                f"data.{column}={value} would have no effect: it fills in the {column} of a manifest's rows "
+                "and of files that lack one, and none does"
+            )

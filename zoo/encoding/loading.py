@@ -91,6 +91,7 @@ def load_encoder(
 ) -> LoadedEncoder:
     """`check` may refuse the encoder's input, before any weights are downloaded."""
     require("pool", pool, POOLS)
+    arguments = ENCODERS.with_defaults(name, arguments)  # so that one fingerprint serves, written out or not
     encoder = seeded_encoder(name, arguments)
     if pool == "per_joint" and not encoder.has_tokens:
         raise ZooError(f"encoder {name} has no per-joint tokens, so pool=per_joint cannot be used")

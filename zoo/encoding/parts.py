@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from zoo.config.schema import Config, Member
+from zoo.config.groups import composed
+from zoo.config.schema import HEAD_SCHEDULE, Config, Member
 from zoo.config.sections import Part, Training
 from zoo.encoder import Input
 from zoo.encoding.data import DataModule
@@ -12,7 +13,7 @@ from zoo.encoding.statistics import fits_statistics
 from zoo.errors import Unsuited, ZooError, warn
 from zoo.head import Head
 from zoo.motion.walk import Recordings, Skipped
-from zoo.registry import ENCODERS, HEADS
+from zoo.registry import ENCODERS, HEADS, STAGES, Registry
 
 
 def suited(config: Config, data: DataModule) -> Config:
@@ -23,11 +24,25 @@ def suited(config: Config, data: DataModule) -> Config:
         if not offer or "representation" in encoder.arguments:
             return encoder
         warn(f"some walks are 2D, so {encoder.name} reads encoder.representation={offer}")
-        return Part.model_validate(encoder.model_dump() | {"representation": offer})
+        return encoder.with_arguments(encoder.arguments | {"representation": offer})
 
     if all(walk.is_3d for walk in data.recordings.walks):
         return config
     return config.with_members([each.replace(encoder=on_2d(each.encoder)) for each in config.each_member])
+
+
+def with_constructor_defaults(config: Config) -> Config:
+    """Every argument that the encoders, heads and stages will get, so that a run records all that it used."""
+
+    def completed(registry: Registry, part: Part) -> Part:
+        return part.with_arguments(registry.with_defaults(part.name, part.arguments))
+
+    members = [
+        member.replace(encoder=completed(ENCODERS, member.encoder), head=completed(HEADS, member.head))
+        for member in config.each_member
+    ]
+    stages = {name: STAGES.with_defaults(name, own) for name, own in config.decide.stages.items()}
+    return config.with_members(members).replace(decide=config.decide.with_arguments(stages))
 
 
 def servable(recordings: Recordings, data: DataModule, inputs: Iterable[tuple[str, Input]]) -> Recordings:
@@ -62,10 +77,24 @@ def declared_input(encoder: Part, data: DataModule) -> Input:
 
 
 def create_head(part: Part) -> Head:
-    head = HEADS.create(part.name, part.arguments)
+    arguments = part.arguments
+    # A head that trains with its encoder is recorded without the schedule that its constructor asks for.
+    for key in HEAD_SCHEDULE if HEADS.about(part.name) else ():
+        if HEADS.takes(part.name, key) and key not in arguments:
+            arguments[key] = composed(head=part.name)["head"][key]
+    head = HEADS.create(part.name, arguments)
     if not isinstance(head, Head):
         raise ZooError(f"head {part.name} must be a zoo.Head, but is a {type(head).__name__}")
     return head
+
+
+def uses_unlabelled(config: Config) -> bool:
+    """Whether the method learns from unlabelled walks, where there are any."""
+    return (
+        config.pseudo_labels.name != "none"
+        or any(adapt.uses_unlabelled for adapt in config.trainings)
+        or any(create_head(member.head).uses_unlabelled for member in config.each_member)
+    )
 
 
 def create_encoder(member: Member, data: DataModule) -> LoadedEncoder:

@@ -18,7 +18,8 @@ def choose_precision(wanted: str, encoder: Encoder, device: torch.device) -> str
 def has_bfloat16(device: torch.device) -> bool:
     """In hardware. Elsewhere torch emulates it, which is several times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 

@@ -1,6 +1,6 @@
 """Whom trained weights have seen. They are known by digests, so that weights can be shared without names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -9,32 +9,47 @@ from zoo.config.schema import Config
 from zoo.files.identity import identity
 from zoo.files.records import Record
 from zoo.files.tables import read_table
+from zoo.motion.subjects import name_key
 from zoo.motion.walk import Person, Walk
 
 DIGEST_LENGTH = 16
+KEPT_FRAMES, LEAST_MATCHES = 8, 2  # of a recording; a single frame may be a rest pose that many share
 
 
 class Acquaintances(Record):
-    """A person is recognised by any one recording under whatever name, or by their cohort and subject."""
+    """A subject is recognised by any one recording under whatever name, or by their cohort and ID.
+
+    `frames` has the lowest few digests of each recording's raw frames, so no setting hides a recording.
+    `walks` has the digests of the preprocessed walks, which is all that formats 1 and 2 kept.
+    """
 
     walks: tuple[str, ...] = ()
+    frames: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, walks: Iterable[Walk], by_name: bool) -> Self:
         walks = list(walks)
-        people = {_digest(walk.person) for walk in walks if by_name}
-        return cls(
-            walks=tuple(sorted({walk.digest[:DIGEST_LENGTH] for walk in walks})), people=tuple(sorted(people))
-        )
+        frames = {f"{each:x}" for walk in walks for each in walk.history.frame_digests[:KEPT_FRAMES]}
+        people = {digest for walk in walks if by_name for digest in _names_of(walk, anywhere=True)}
+        return cls(frames=tuple(sorted(frames)), people=tuple(sorted(people)))
 
     def __or__(self, other: Self) -> Self:
-        walks, people = ({*getattr(self, key), *getattr(other, key)} for key in ("walks", "people"))
-        return type(self)(walks=tuple(sorted(walks)), people=tuple(sorted(people)))
+        return type(self)(**{key: tuple(sorted({*own, *getattr(other, key)})) for key, own in self})
 
-    def among(self, walks: Iterable[Walk]) -> set[Person]:
-        known = {*self.walks, *self.people}
-        return {walk.person for walk in walks if {walk.digest[:DIGEST_LENGTH], _digest(walk.person)} & known}
+    def recordings_among(self, walks: Iterable[Walk]) -> list[Walk]:
+        known, frames = set(self.walks), {int(each, 16) for each in self.frames}
+        return [
+            walk
+            for walk in walks
+            if len(frames.intersection(walk.history.frame_digests.tolist())) >= LEAST_MATCHES
+            or (known and walk.digest[:DIGEST_LENGTH] in known)
+        ]
+
+    def among(self, walks: Sequence[Walk]) -> set[Person]:
+        known = set(self.people)
+        named = [walk for walk in walks if known and known & _names_of(walk, anywhere=bool(walk.home))]
+        return {walk.person for walk in (*named, *self.recordings_among(walks))}
 
 
 class Seen(Record):
@@ -69,6 +84,13 @@ def _of_format_1(run: str, settings: Config, walks: list[str]) -> Seen:
     return Seen(
         labelled=Acquaintances(walks=tuple(walks), people=tuple({_digest(tuple(each)) for each in people}))
     )
+
+
+def _names_of(walk: Walk, anywhere: bool) -> set[str]:
+    """Its subject's name as it is spelt, in any spelling, and perhaps in any cohort."""
+    cohort, subject = name_key(walk.cohort), name_key(walk.subject)
+    names = {(walk.cohort, walk.subject), (cohort, subject)}
+    return set(map(_digest, names | {("", subject)} if anywhere else names))
 
 
 def _digest(person: tuple[str, ...]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import ZooError
+from zoo.evaluation.tally import people_of
 from zoo.files.records import Record
 from zoo.motion.classes import Classes
 
@@ -70,7 +71,7 @@ def set_name(chosen: Sequence[bool], classes: Classes) -> str:
 
 def rows_of(predictions: pd.DataFrame, classes: Classes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The posteriors (N, C), classes (N,) and people (N,) of `predictions.csv`."""
-    people = pd.factorize(pd.MultiIndex.from_frame(predictions[["cohort", "subject"]]))[0]
+    people = people_of(predictions)[0]
     true = pd.Index(classes.names).get_indexer(predictions["label"])
     return predictions[[f"p_{name}" for name in classes.names]].to_numpy(float), true, people
 

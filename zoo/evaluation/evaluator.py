@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.config.sections import Decide
+from zoo.evaluation.tally import HOME
 from zoo.methods.grader import Grader
 from zoo.methods.method import Job, Method, Model
 from zoo.motion.classes import Classes
@@ -48,4 +49,6 @@ def prediction_table(walks: Sequence[Walk], posteriors: np.ndarray, classes: Cla
     table["label"] = [walk.label for walk in walks]
     table["prediction"] = [classes.names[index] for index in posteriors.argmax(1)]
     table[[f"p_{name}" for name in classes.names]] = posteriors
+    if any(walk.home for walk in walks):
+        table[HOME] = [walk.home for walk in walks]
     return table

@@ -27,7 +27,9 @@ def resolve(name: str, recordings: Recordings) -> str:
     if name != "auto":
         return name
     pool = _Pool(recordings)
-    return "loco" if len(pool.sites(pool.cohorts)) > 1 else "kfold"
+    # There may be one site only, or every subject may have walked at all of them.
+    can_leave_out = all(pool.without_cohorts(cohort, [cohort]).train for cohort in pool.cohorts)
+    return "loco" if pool.cohorts and can_leave_out else "kfold"
 
 
 def make_folds(
@@ -36,7 +38,17 @@ def make_folds(
     """The folds of a protocol. They do not depend on the order of the walks."""
     name, pool = resolve(name, recordings), _Pool(recordings)
     _check(name, pool, seed, k)
-    published = recordings.official_folds if official else {}
+    folds = _folds(name, pool, recordings.official_folds if official else {}, seed, k)
+    for fold in folds:
+        if not fold.train:
+            raise ZooError(
+                f"protocol={name} leaves the fold {fold.name} nobody to train on who is not tested in it; "
+                "use protocol=kfold"
+            )
+    return folds
+
+
+def _folds(name: str, pool: "_Pool", published: dict[str, list[set[str]]], seed: int, k: int) -> list[Fold]:
     match name:
         case "loco":
             return [pool.without_cohorts(cohort, [cohort]) for cohort in pool.cohorts]
@@ -55,7 +67,7 @@ def make_folds(
             return [pool.without_people(str(number), group) for number, group in enumerate(groups, 1)]
         case _:
             return [
-                pool.without_people(f"{cohort}/{number}", group)
+                pool.without_people(f"{cohort}/{number}", group, cohort)
                 for cohort in pool.cohorts
                 for number, group in enumerate(_test_groups(pool.of([cohort]), published, k, seed), 1)
             ]
@@ -107,17 +119,22 @@ class _Pool:
         return [walk for walk in self.labelled if walk.cohort in cohorts]
 
     def without_cohorts(self, name: str, tested: Sequence[str], source: str | None = None) -> Fold:
-        """Test on these cohorts; train on `source`, or else on every other site."""
+        """Test on these cohorts; train on `source`, or else on every other site, less the test subjects."""
         barred = frozenset[str]().union(*self.sites(tested))
         sources = [cohort for cohort in self.cohorts if cohort not in barred] if source is None else [source]
         unlabelled = [walk for walk in self.unlabelled if walk.cohort not in barred]
-        return Fold(name, self.of(sources), self.of(tested), unlabelled)
+        people = {walk.person for walk in self.of(tested)}
+        train, unlabelled = (
+            [walk for walk in side if walk.person not in people] for side in (self.of(sources), unlabelled)
+        )
+        return Fold(name, train, self.of(tested), unlabelled)
 
-    def without_people(self, name: str, tested: set[Person]) -> Fold:
+    def without_people(self, name: str, tested: set[Person], cohort: str | None = None) -> Fold:
+        """With a `cohort`, their walks in any other are neither tested nor trained on."""
         return Fold(
             name,
             train=[walk for walk in self.labelled if walk.person not in tested],
-            test=[walk for walk in self.labelled if walk.person in tested],
+            test=[walk for walk in self.labelled if walk.person in tested and cohort in (None, walk.cohort)],
             unlabelled=[walk for walk in self.unlabelled if walk.person not in tested],
         )
 
@@ -151,7 +168,10 @@ def _test_groups(
         groups = _official_groups(people, published)
         if len(groups) > 1:
             if seed or k not in (_DEFAULT_K, len(groups)):
-                warn("the official folds ignore protocol.seed and protocol.k; set protocol.official=false")
+                raise ZooError(
+                    "protocol.seed and protocol.k would have no effect on CARE-PD's official folds; "
+                    "add protocol.official=false to draw others"
+                )
             return groups
         warn("the official folds put all these people in one fold, so stratified folds are used instead")
     index = {person: position for position, person in enumerate(people)}

@@ -69,3 +69,8 @@ def _weights(cohort_of_person: np.ndarray) -> Iterator[np.ndarray]:
             times = np.bincount(picks.ravel(), minlength=_DRAWS_AT_ONCE * n).reshape(-1, n)
             weights[:, members] = times * (n / n_drawn)
         yield weights
+
+
+def difference_interval(difference: float, half_width: float) -> tuple[float, float]:
+    """The interval around a difference of two scores that each lie between 0 and 1."""
+    return max(difference - half_width, -1.0), min(difference + half_width, 1.0)

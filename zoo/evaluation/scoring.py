@@ -18,8 +18,9 @@ def score(
 ) -> dict[str, Any]:
     """Score two sequences of labels, or two `{subject: {walk: label}}` dictionaries.
 
-    `classes` is a count or a list; by default 0 to 3 for numbers, or the names that occur. A walk whose
-    truth is None is left out. One with no prediction counts as wrong, and is in no cell of `confusion`.
+    `classes` is a count or a list; by default the names that occur, or the challenge's 0 to 3 for numbers,
+    with 4 if that occurs. A walk whose truth is None is left out. One with no prediction counts as wrong,
+    and is in no cell of `confusion`.
     """
     import torch
     from torchmetrics.functional.classification import multiclass_confusion_matrix
@@ -85,7 +86,8 @@ def _name(label: Any, where: str) -> str | None:
 def _scale(found: set[str], declared: int | Sequence[int | str] | Classes | None) -> Classes:
     if declared is None:
         numbers = {name for name in found if Classes((name,)).ordered}
-        scale = Classes(UPDRS if numbers else tuple(sorted(found)))
+        grades = (*UPDRS, "4") if "4" in found else UPDRS
+        scale = Classes(grades if numbers else tuple(sorted(found)))
     else:
         scale = declared if isinstance(declared, Classes) else Classes.of([], declared)
     if strangers := sorted(found - set(scale.names)):

@@ -8,6 +8,9 @@ from zoo.errors import ZooError
 from zoo.evaluation.metrics import from_confusion, mean_of_defined
 from zoo.motion.classes import Classes
 
+HOME = "subject_cohort"
+"""Under `data.subjects=shared`, the column with the one cohort by which a row's subject is known."""
+
 
 class Tally:
     """Each person's confusion matrices, for S seeds and F folds (one, when folds are pooled)."""
@@ -42,7 +45,7 @@ class Tally:
 
 def people_of(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's person (N,) and each person's cohort (P,), both numbered in the order of their names."""
-    cohort = pd.factorize(predictions["cohort"].astype(str), sort=True)[0]
+    cohort = pd.factorize(predictions.get(HOME, predictions["cohort"]).astype(str), sort=True)[0]
     subject, subjects = pd.factorize(predictions["subject"].astype(str), sort=True)
     people, person = np.unique(cohort * len(subjects) + subject, return_inverse=True)
     return person, people // len(subjects)

@@ -11,8 +11,6 @@ from typing import Any
 
 import platformdirs
 
-from zoo.errors import ZooError
-
 
 def cache_dir() -> Path:
     return Path(os.environ.get("ZOO_CACHE") or platformdirs.user_cache_dir("gait-zoo")).expanduser()
@@ -37,12 +35,6 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def spare_users_file(path: Path, signature: str) -> None:
-    """Refuse to go on if `path` exists, and lacks the words that every such file of the zoo's has."""
-    if path.exists() and not (path.is_file() and signature.encode() in path.read_bytes()):
-        raise ZooError(f"{path} was not written by gait-zoo; move it, or choose another out=")
 
 
 def file_digest(path: Path, algorithm: str = "sha256") -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from zoo.errors import ZooError, warn
 from zoo.files.tables import read_table, require_columns
+from zoo.motion.subjects import name_key
 from zoo.motion.walk import Walk
 
 COLUMNS = ("cohort", "subject", "walk", "label")
@@ -13,18 +14,25 @@ COLUMNS = ("cohort", "subject", "walk", "label")
 def read_labels(path: Path, classes: Sequence[str], walks: Sequence[Walk]) -> dict[tuple[str, ...], str]:
     """Labels by `Walk.key`. `walks` are all that there are, to tell a mistyped name from a held-out one."""
     labels: dict[tuple[str, ...], str] = {}
-    table = read_table(path, "labels", COLUMNS)
+    table, keys = read_table(path, "labels", COLUMNS), {_spelt(walk.key): walk.key for walk in walks}
+    names_of_classes = {name_key(name): name for name in classes}
     require_columns(path, table, COLUMNS)
     for row, *names, cell in table[list(COLUMNS)].itertuples():
         if not cell:
             continue
-        label = cell if cell in classes else cell.removesuffix(".0")  # as pandas writes a column with gaps
-        if label not in classes:
+        # pandas writes 2.0 in a column with gaps
+        if (
+            label := names_of_classes.get(name_key(cell if cell in classes else cell.removesuffix(".0")))
+        ) is None:
             raise ZooError(
                 f"{path}, row {row}: the label is '{cell}', but the classes are {', '.join(classes)}"
             )
-        if labels.setdefault(tuple(names), label) != label:
+        if labels.setdefault(keys.get(_spelt(names), tuple(names)), label) != label:
             raise ZooError(f"{path}, row {row} gives {'/'.join(names)} a second, different label; keep one")
     if strangers := sorted(labels.keys() - {walk.key for walk in walks}):
         warn(f"{path}: no walk matches {len(strangers)} of its rows, such as {'/'.join(strangers[0])}")
     return labels
+
+
+def _spelt(key: Sequence[str]) -> tuple[str, str, str]:
+    return name_key(key[0]), name_key(key[1]), key[2]

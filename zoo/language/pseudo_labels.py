@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
+
 from zoo.config import sections
 from zoo.encoding.data import DataModule
+from zoo.encoding.inference import CPU
 from zoo.encoding.measures import measures_of
 from zoo.errors import ZooError, warn
 from zoo.language.chat import chat_of
@@ -27,9 +30,9 @@ class PseudoLabels(NamedTuple):
 class PseudoLabeller:
     """Nothing is measured or loaded until it is needed."""
 
-    def __init__(self, settings: sections.PseudoLabels, data: DataModule) -> None:
+    def __init__(self, settings: sections.PseudoLabels, data: DataModule, device: torch.device = CPU) -> None:
         self._settings, self._data, self._source = settings, data, settings.name
-        self._chat = chat_of("pseudo_labels", settings)
+        self._chat = chat_of("pseudo_labels", settings, device)
         if settings.name == "csv" and not (settings.path and Path(settings.path).is_file()):
             missing = f"; there is no file {settings.path}" if settings.path else ""
             raise ZooError(f"pseudo_labels=csv needs pseudo_labels.path=path/to/labels.csv{missing}")

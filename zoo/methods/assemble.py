@@ -5,12 +5,12 @@ from pathlib import Path
 
 from torch import Tensor
 
-from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
+from zoo.config.schema import Config, Member
 from zoo.config.sections import Part, Training
 from zoo.encoding.data import DataModule
 from zoo.encoding.features import Features
-from zoo.encoding.inference import choose_device
-from zoo.encoding.parts import create_encoder, create_head
+from zoo.encoding.inference import first_device
+from zoo.encoding.parts import create_encoder, create_head, is_from_scratch
 from zoo.errors import Unsuited, ZooError
 from zoo.methods.ensemble import Ensemble, EnsembleModel
 from zoo.methods.method import Method, Model, Restorer
@@ -55,13 +55,13 @@ def restore_model(restorers: Sequence[Restorer], seeds: int, state: Mapping[str,
 
 
 def create_frozen(member: Member, config: Config, data: DataModule) -> FrozenSupply:
-    encoder, device = create_encoder(member, data), choose_device(config.trainer.accelerator)
+    encoder, device = create_encoder(member, data), first_device(config.trainer)
     return FrozenSupply(encoder, Features.frozen(encoder, data, device, config.precision))
 
 
 def create_adaptation(member: Member, config: Config, data: DataModule) -> Adaptation:
     assert isinstance(member.adapt, Training)
-    device = choose_device(config.trainer.accelerator)
+    device = first_device(config.trainer)
     return Adaptation(create_encoder(member, data), member.adapt, member.head, data, device)
 
 
@@ -71,8 +71,8 @@ def end_to_end(start: Adaptation, member: Member, config: Config, workspace: Pat
     from zoo.methods.end_to_end import EndToEnd  # imports Lightning
 
     captions, labeller = (
-        Captions(config.captions, start.data),
-        PseudoLabeller(config.pseudo_labels, start.data),
+        Captions(config.captions, start.data, start.device),
+        PseudoLabeller(config.pseudo_labels, start.data, start.device),
     )
     own = workspace / training_identity(member, config)
     return EndToEnd(start, captions, labeller, config.trainer, config.plugins, own)
@@ -85,7 +85,7 @@ def heads_of(config: Config) -> list[Part]:
 def _under_one_head(config: Config) -> list[Sequence[Member]]:
     """Fused members have the first one's."""
     members = config.each_member
-    return [members] if config.ensemble.fuse == "features" else [[member] for member in members]
+    return [members] if config.is_fused else [[member] for member in members]
 
 
 def _is_end_to_end(members: Sequence[Member]) -> bool:
@@ -111,7 +111,7 @@ def _check(member: Member, config: Config, data: DataModule) -> None:
     head, adapt = create_head(member.head), member.adapt
     if head.needs_order and not data.classes.ordered:
         raise Unsuited(f"head={member.head.name} needs numbered classes; names have no order")
-    if head.scaling and config.ensemble.fuse == "features" and config.members:
+    if head.scaling and config.is_fused:
         raise ZooError(f"head={member.head.name} was trained on one encoder's features, so it cannot fuse")
     if not isinstance(adapt, Training):
         if config.pseudo_labels.name != "none" and not config.trainings:
@@ -119,7 +119,8 @@ def _check(member: Member, config: Config, data: DataModule) -> None:
                 "pseudo_labels needs an encoder that is trained; choose an adapt= other than frozen"
             )
         return
-    if adapt.from_scratch and member.weights not in WEIGHT_KEYWORDS:
+    is_for_another = member.weights == "released" and not all(map(is_from_scratch, config.each_member))
+    if adapt.from_scratch and member.weights not in ("auto", "random") and not is_for_another:
         raise ZooError(f"adapt=scratch would ignore weights={member.weights}; use adapt=finetune")
     if adapt.from_scratch and adapt.lora_rank:
         raise ZooError("adapt=scratch has no weights for adapt.lora_rank to keep; use adapt=lora")

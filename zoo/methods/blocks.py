@@ -10,7 +10,7 @@ from torch import Tensor
 
 from zoo.encoding.features import Features
 from zoo.encoding.zscore import ZScore
-from zoo.errors import ZooError
+from zoo.errors import Unsuited, ZooError
 from zoo.files.tensors import prefixed, under
 from zoo.methods.attention import Attention
 from zoo.methods.supply import Supplied
@@ -42,6 +42,11 @@ class Block:
         if given and len(given.mean) != rows.shape[1]:
             raise ZooError(
                 f"the head takes {len(given.mean)} features, but {source.name} gives {rows.shape[1]}"
+            )
+        if (empty := sum(np.isnan(own[0]).all() for own in by_walk)) >= len(walks) / 2:
+            raise Unsuited(
+                f"{source.name} has nothing to go by in {empty} of {len(walks)} training walks: their "
+                "measures are empty, and `zoo inspect` says why"
             )
         scaling = given or ZScore.of_features(rows)
         if source.module.has_gaps and not given:

@@ -8,7 +8,7 @@ from zoo.config.schema import Config
 from zoo.config.sections import Frozen
 from zoo.encoding.data import Source, create_data, read_all
 from zoo.encoding.features import Features
-from zoo.encoding.inference import choose_device
+from zoo.encoding.inference import first_device
 from zoo.encoding.loading import bare_encoder
 from zoo.encoding.parts import create_encoder, servable
 from zoo.encoding.statistics import fits_statistics, input_statistics
@@ -32,7 +32,7 @@ def embedding_table(config: Config, sources: Sequence[Source] | None) -> pd.Data
         raise ZooError("there is no usable walk to embed")
     data.recordings = recordings
     encoder = create_encoder(config.replace(adapt=Frozen(name="frozen")), data)
-    frozen = Features.frozen(encoder, data, choose_device(config.trainer.accelerator), config.precision)
+    frozen = Features.frozen(encoder, data, first_device(config.trainer), config.precision)
     if fits_statistics(encoder):
         warn(f"{encoder.name} has no input statistics of its own, so those of these walks are used")
     frozen = frozen.standardised(input_statistics(encoder, data, recordings.walks))

@@ -12,7 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from zoo.config import sections
+from zoo.encoding.data import Examples
 from zoo.encoding.statistics import input_statistics
+from zoo.encoding.zscore import ZScore
 from zoo.files.console import progress, say
 from zoo.files.identity import identity
 from zoo.files.storage import write_json
@@ -119,7 +121,10 @@ class EndToEnd:
         examples = self.recipe.examples(walks, statistics, job.seed)
         text = self.captions.embedded(captions) if captions else np.empty(0)
         common = self.recipe.learner(walks, examples, captions, text, job.seed)
-        self._run(common, examples, checkpoint=folder / "common.ckpt", advance=advance)
+        shared = examples
+        if self._experts(job) and any(walk.label is not None for walk in walks[len(job.train) :]):
+            walks, shared = self._without_pseudo_labels(job, walks, examples, statistics)
+        self._run(common, shared, checkpoint=folder / "common.ckpt", advance=advance)
         model = self.adaptation.model(common.network, statistics)
         labelled = [walk for walk in walks if walk.label is not None]
         common.network.neck.calibrate(model.encoded(labelled or walks))
@@ -135,6 +140,15 @@ class EndToEnd:
             record["experts"] = {cohort: expert.curves for cohort, expert in experts.items()}
         state = model.state() | prefixed("objectives", common.objectives.state_dict())
         return {key: tensor.cpu() for key, tensor in state.items()}, record
+
+    def _without_pseudo_labels(
+        self, job: Job, walks: list[Walk], examples: Examples, statistics: ZScore | None
+    ) -> tuple[list[Walk], Examples]:
+        """What the common model learns from when experts follow it: they alone get the pseudo labels."""
+        walks = [*job.train, *(walk.unlabelled() for walk in walks[len(job.train) :])]
+        if self.adapt.uses_unlabelled:
+            return walks, self.recipe.examples(walks, statistics, job.seed)
+        return walks, examples.only([walk.label is not None for walk in walks], self.adapt.batch_size)
 
     def _retrieve(
         self,

@@ -1,12 +1,13 @@
 """Downloading all that a configuration would, ahead of a job that has no network."""
 
 import pkgutil
+from collections.abc import Iterable
 
 from zoo.config import sections
 from zoo.config.presets import read_yaml
 from zoo.config.schema import Config, Member
 from zoo.encoding.loading import load_encoder
-from zoo.encoding.parts import create_head, is_from_scratch
+from zoo.encoding.parts import create_head, is_from_scratch, uses_unlabelled
 from zoo.files.download import fetch
 from zoo.language.embedder import Embedder
 from zoo.language.local_model import LocalModel
@@ -15,7 +16,7 @@ from zoo.motion.exact_body import H36M_REGRESSOR
 
 def fetch_for(config: Config) -> None:
     if config.data.name == "carepd" and config.data.path is None:
-        fetch_carepd()
+        fetch_carepd(config.data.cohorts, uses_unlabelled(config))
     if config.body != "builtin":
         fetch_regressor()
     for member in config.each_member:
@@ -29,8 +30,8 @@ def fetch_for(config: Config) -> None:
         LocalModel("pseudo_labels", config.pseudo_labels).fetch()
 
 
-def fetch_carepd() -> None:
-    pkgutil.resolve_name(read_yaml("datamodule")["fetch_carepd"])()
+def fetch_carepd(cohorts: Iterable[str] | None = None, with_unlabelled: bool = False) -> None:
+    pkgutil.resolve_name(read_yaml("datamodule")["fetch_carepd"])(cohorts, with_unlabelled)
 
 
 def fetch_video() -> None:

@@ -1,6 +1,6 @@
 """What cleaning found in a recording, and what it did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -67,6 +67,10 @@ class History:
     """The share of the legs' joints that were not seen, and are filled in."""
     rows: np.ndarray | tuple[()] = ()
     """The walker's, among the sightings in the file."""
+    frame_digests: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """Of the walker's raw numbers; see `zoo.motion.raw_frames`."""
+    recording: str | None = None
+    """A digest of the raw numbers of the whole file, which no setting changes."""
 
     @property
     def starts(self) -> list[float]:

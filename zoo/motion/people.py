@@ -9,6 +9,8 @@ import numpy as np
 
 from zoo.errors import ZooError
 
+LEAST_SUBJECTS = 3  # a mean of fewer says too much about each of them
+
 
 def stratified_folds(labels: np.ndarray, people: np.ndarray, k: int, seed: int) -> list[np.ndarray]:
     """Test masks (N,) that partition the rows: `k` of them, or one a person if there are fewer people."""
@@ -69,3 +71,26 @@ def numbered(items: Iterable[Hashable]) -> np.ndarray:
     """Equal items get equal numbers, from 0 in order of appearance; (N,)."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(item, len(numbers)) for item in items], dtype=np.int64)
+
+
+def shared_centres(features: np.ndarray, groups: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Return the centres (K, D) of the `groups` (N,) of `features` (N, D), which give no subject away.
+
+    Each subject counts once in a centre. A group with under `LEAST_SUBJECTS` joins the nearest other one:
+    were it only dropped, its centre could be worked out from the rest. Fewer subjects in all give no centre.
+    """
+
+    def centre(rows: np.ndarray) -> np.ndarray:
+        _, subject, counts = np.unique(people[rows], return_inverse=True, return_counts=True)
+        return np.average(features[rows], axis=0, weights=1 / counts[subject])
+
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    centres, sizes = [centre(rows) for rows in members], [len(set(people[rows])) for rows in members]
+    while sizes and min(sizes) < LEAST_SUBJECTS:
+        small = int(np.argmin(sizes))
+        rows, place, _ = members.pop(small), centres.pop(small), sizes.pop(small)
+        if members:
+            nearest = int(np.square(np.array(centres) - place).sum(1).argmin())
+            members[nearest] = rows = np.concatenate([members[nearest], rows])
+            centres[nearest], sizes[nearest] = centre(rows), len(set(people[rows]))
+    return np.reshape(centres, (-1, features.shape[1]))

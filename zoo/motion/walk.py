@@ -13,7 +13,9 @@ from zoo.errors import ZooError, warn
 from zoo.motion.history import Findings, History
 
 Person = tuple[str, str]
-"""Cohort and subject: a subject id is unique only within its cohort."""
+"""A cohort and a subject ID, which together identify a subject."""
+Key = tuple[str, str, str]
+"""The cohort, subject ID and name of a walk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Walk:
     - 2D `joints` (T, J, 2): a picture in any unit, y down; from the side, it travels towards +x.
 
     `label` is a class's name ("2", "antalgic"), or None. `visit` names the occasion within the subject.
+    Under `data.subjects=shared`, `home` is the one cohort by which its subject is known in all of them.
     """
 
     cohort: str
@@ -41,14 +44,15 @@ class Walk:
     trans: np.ndarray | None = field(default=None, repr=False)
     findings: Findings = field(default=Findings(), repr=False)
     history: History = field(default=History(), repr=False)
+    home: str | None = None
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> Key:
         return self.cohort, self.subject, self.name
 
     @property
     def person(self) -> Person:
-        return self.cohort, self.subject
+        return self.home or self.cohort, self.subject
 
     @property
     def n_frames(self) -> int:
@@ -60,13 +64,18 @@ class Walk:
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the recorded motion, whoever it is filed under."""
+        """Identifies the preprocessed motion, whoever it is filed under."""
         digest = hashlib.sha256(f"{self.skeleton} {self.fps}".encode())
         for array in self._arrays:
             digest.update(array.tobytes())
         if self.findings != Findings():
             digest.update(repr(self.findings).encode())
         return digest.hexdigest()
+
+    @property
+    def source_digest(self) -> str:
+        """Identifies the recording that it was read from, under any settings."""
+        return self.history.recording or self.digest
 
     @property
     def _arrays(self) -> list[np.ndarray]:
@@ -79,7 +88,7 @@ class Walk:
 
     @property
     def view(self) -> str:
-        return "3D" if self.is_3d else "front" if self.findings.is_front else "side"
+        return view_of(self.kind)
 
     @property
     def bouts(self) -> list[slice]:
@@ -90,6 +99,11 @@ class Walk:
         blind = replace(self, label=None)
         blind.__dict__["digest"] = self.digest  # the motion is the same, so it need not be hashed again
         return blind
+
+
+def view_of(kind: str) -> str:
+    """Return "3D", "side" or "front" for a `Walk.kind`."""
+    return "3D" if kind.startswith("3D") else "front" if kind.endswith("front") else "side"
 
 
 @dataclass(frozen=True)
@@ -110,6 +124,10 @@ class Skipped:
     subject: str
     walk: str
     reason: str
+
+    @property
+    def key(self) -> Key:
+        return self.cohort, self.subject, self.walk
 
     def __str__(self) -> str:
         return f"{self.cohort}/{self.subject}/{self.walk}: {self.reason}"
@@ -134,8 +152,14 @@ class Recordings:
     official_folds: dict[str, list[set[str]]] = field(default_factory=dict)
     sites: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
-    films: dict[tuple[str, str, str], Path] = field(default_factory=dict)
+    films: dict[Key, Path] = field(default_factory=dict)
     """The file of each walk that was filmed, usable or not."""
+    visits: dict[Key, str] = field(default_factory=dict)
+    """The visit of each walk that a manifest or a folder lists, usable or not, in the order of the rows."""
+    folder: Path = Path()
+    """Where the recordings of a single source are."""
+    lacking: set[str] = field(default_factory=set)
+    """The manifest's columns that some row leaves to `data.COLUMN=`."""
 
     @classmethod
     def joined(cls, parts: Iterable["Recordings"]) -> "Recordings":
@@ -146,6 +170,8 @@ class Recordings:
             whole.official_folds |= part.official_folds
             whole.sites |= part.sites
             whole.films |= part.films
+            whole.visits |= part.visits
+            whole.lacking |= part.lacking
             whole.simulated |= part.simulated
         return whole
 

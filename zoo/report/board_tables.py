@@ -1,13 +1,12 @@
 """A leaderboard as tables: for the terminal, as Markdown, and as CSV."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 from rich.console import Console
 
-from zoo.errors import printable
+from zoo.errors import markdown_text
 from zoo.files.console import narrowed, print_rows
 from zoo.report import findings
 from zoo.report.leaderboard import Board, Entry
@@ -17,7 +16,7 @@ from zoo.runs.cautions import abridged
 Rows = list[list[str]]
 """The first is the header."""
 
-FOOTNOTES = "*†‡§¶"
+FOOTNOTES = "*†‡§¶°"
 CURVES = {"local": "people of each grade rated locally", "people": "training people"}
 INTERVALS = "Intervals resample people. Those from the leader are paired, and hold together at 95 %."
 
@@ -57,14 +56,17 @@ def print_board(board: Board, console: Console) -> None:
 
 
 def markdown(board: Board) -> str:
-    blocks = [f"## {_escaped(board.title)}", _escaped(care(board))]
+    blocks = [f"## {markdown_text(board.title)}", markdown_text(care(board))]
     for whose, lines in board.cautions.items():
-        blocks += [f"Warnings for {_escaped(whose)}:", "\n".join(f"- {_escaped(x)}" for x in abridged(lines))]
+        blocks += [
+            f"Warnings for {markdown_text(whose)}:",
+            "\n".join(f"- {markdown_text(x)}" for x in abridged(lines)),
+        ]
     for header, *rows in _tables(board):
-        cells = [[_escaped(cell) for cell in row] for row in (header, *rows)]
+        cells = [[markdown_text(cell) for cell in row] for row in (header, *rows)]
         cells.insert(1, ["---"] + ["--:"] * (len(header) - 1))
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
-    blocks += map(_escaped, (INTERVALS, findings.verdict(board), findings.agreement(board) or ""))
+    blocks += map(markdown_text, (INTERVALS, findings.verdict(board), findings.agreement(board) or ""))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -145,10 +147,3 @@ def _tables(board: Board) -> Iterator[Rows]:
                 [title, name],
                 *([str(value), figure(entry.scores.macro_f1, entry.interval)] for value, entry in points),
             ]
-
-
-def _escaped(text: str) -> str:
-    """Names are the user's text, not markup."""
-    return re.sub(
-        r"[\\`*|<>&~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", printable(" ".join(text.split()))
-    )

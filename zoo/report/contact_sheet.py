@@ -12,8 +12,6 @@ from matplotlib.lines import Line2D
 
 from zoo.encoder import Input
 from zoo.encoding.data import DataModule
-from zoo.errors import ZooError
-from zoo.files.storage import atomic
 from zoo.motion.walk import Person, Walk
 from zoo.report.stick_figures import SIDE_COLOURS, draw_path, draw_strip
 
@@ -30,12 +28,9 @@ Row = tuple[str, str, Sequence[Walk]]
 
 def save_contact_sheet(data: DataModule, wanted: Input, rows: Sequence[Row], picture: Path) -> None:
     figure = _contact_sheet(data, wanted, rows[:MOST_ROWS])
-    try:
-        with atomic(picture) as partial, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-            figure.savefig(partial, format="png", dpi=110, metadata={"Software": SIGNATURE})
-    except OSError as error:
-        raise ZooError(f"{picture}: cannot write the picture: {error.strerror}") from None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+        figure.savefig(picture, format="png", dpi=110, metadata={"Software": SIGNATURE})
 
 
 def _contact_sheet(data: DataModule, wanted: Input, rows: Sequence[Row]) -> Figure:

@@ -6,6 +6,10 @@ MOST_NAMED = 4
 
 
 def verdict(board: Board) -> str:
+    return " ".join(filter(None, [_ranking(board), board.baseline_note]))
+
+
+def _ranking(board: Board) -> str:
     leader, *others = board.entries
     marks = f" ({', '.join(own)})" if (own := board.own_marks(leader)) else ""
     text = f"{leader.name}{marks} has the highest macro-F1, {leader.scores.macro_f1:.3f}. "

@@ -12,11 +12,11 @@ from zoo.encoding.data import create_data, read_all
 from zoo.encoding.loading import bare_encoder
 from zoo.encoding.parts import suited
 from zoo.files.console import print_rows, progress, results
-from zoo.files.storage import spare_users_file
+from zoo.files.outputs import Outputs
 from zoo.files.tables import write_csv
 from zoo.motion.classes import Classes
 from zoo.motion.measures import UNITS, Gait
-from zoo.motion.walk import NothingUsable, Walk
+from zoo.motion.walk import NothingUsable, Recordings, Walk
 from zoo.report import walk_page
 from zoo.report.contact_sheet import SIGNATURE
 from zoo.report.films import write_films
@@ -40,26 +40,34 @@ def write_inspection(
     config: Config, paths: Sequence[str], folder: Path, name: str, keypoints: bool, drawn: bool
 ) -> None:
     """Of the recordings at `paths`, or else of the configured data."""
-    picture, page = folder / f"{name}.png", folder / f"{name}.html"
-    measures, events = folder / f"{name}_gait_parameters.csv", folder / f"{name}_events.csv"
-    spare_users_file(measures, ",".join(MEASURE_COLUMNS[:6]))
-    spare_users_file(events, ",".join(EVENT_COLUMNS))
-    spare_users_file(page, walk_page.SIGNATURE)
-    if not measures.exists():  # the picture beside our table is ours, signed or not
-        spare_users_file(picture, SIGNATURE)
     data = create_data(config)
     try:
         if paths:
-            data.recordings = read_all(data, paths, config.data)
+            data.recordings = read_all(data, paths, config.data, config.data.subjects)
             data.classes = Classes.of(data.recordings.walks, config.data.classes)
+            data.recordings.walks = data.classes.respelt(data.recordings.walks)
             data.classes.indices(data.recordings.labelled)
         data.setup()
     except NothingUsable as fault:
-        write_films(data, fault.found, folder, keypoints, drawn)
+        write_films(data, fault.found, folder, keypoints, drawn, config.overwrite)
         raise
-    write_films(data, data.recordings, folder, keypoints, drawn)
     encoder, recordings = suited(config, data).each_member[0].encoder, data.recordings
-    inspect_data(data, _input_of(encoder), picture)
+    picture, pages = (
+        folder / f"{name}.png",
+        walk_page.paths_of(folder / f"{name}.html", len(recordings.walks)),
+    )
+    measures, events = folder / f"{name}_gait_parameters.csv", folder / f"{name}_events.csv"
+    signatures = {
+        measures: ",".join(MEASURE_COLUMNS[:6]),
+        events: ",".join(EVENT_COLUMNS),
+        picture: SIGNATURE,
+        **dict.fromkeys(pages, walk_page.SIGNATURE),
+    }
+    outputs = Outputs(_inputs(config, paths, recordings), config.overwrite)
+    for path, signature in signatures.items():
+        outputs.check(path, signature)
+    write_films(data, recordings, folder, keypoints, drawn, config.overwrite)
+    inspect_data(data, _input_of(encoder), picture, outputs)
 
     rows, timed, cards = [], [], []
     with progress("Measuring", len(recordings.walks), after_seconds=2) as advance:
@@ -87,10 +95,22 @@ def write_inspection(
         [(each.cohort, each.subject, each.walk, f"skipped: {each.reason}") for each in recordings.skipped],
         columns=[*NAMES, "note"],
     )
-    write_csv(pd.concat([table, skipped]) if len(skipped) else table, measures)
-    write_csv(pd.DataFrame(timed, columns=EVENT_COLUMNS).round(3), events)
-    walk_page.write_pages(cards, recordings, page)
-    results.print(f"Gait parameters: {measures}\nEvents: {events}\nEach walk: {page}", soft_wrap=True)
+    tables = {
+        measures: pd.concat([table, skipped]) if len(skipped) else table,
+        events: pd.DataFrame(timed, columns=EVENT_COLUMNS).round(3),
+    }
+    for path, content in tables.items():
+        with outputs.writing(path, signatures[path]) as draft:
+            write_csv(content, draft)
+    walk_page.write_pages(cards, recordings, pages, outputs)
+    results.print(f"Gait parameters: {measures}\nEvents: {events}\nEach walk: {pages[0]}", soft_wrap=True)
+
+
+def _inputs(config: Config, paths: Sequence[str], recordings: Recordings) -> list[object]:
+    """The files and their recordings. No setting counts, since one inspects again to correct a setting."""
+    named = paths or [path for key in ("path", "extra") if (path := getattr(config.data, key, None))]
+    contents = [] if config.data.name == "demo" else [walk.source_digest for walk in recordings.walks]
+    return [config.data.name, *(Path(path).expanduser().resolve() for path in named), *contents]
 
 
 def _input_of(encoder: Part) -> Input:

@@ -12,9 +12,10 @@ from zoo.encoder import MEASURED, Input
 from zoo.encoding.data import DataModule
 from zoo.errors import ZooError
 from zoo.files.console import results
+from zoo.files.outputs import Outputs
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Walk
-from zoo.report.contact_sheet import MOST_ROWS, save_contact_sheet
+from zoo.report.contact_sheet import MOST_ROWS, SIGNATURE, save_contact_sheet
 
 UNLABELLED = "unlabelled"
 MOST_RATES = 3  # more are shown as a range
@@ -22,7 +23,7 @@ TELLING_GAP = 0.5  # between the shares of a class's walks and of the others tha
 FEWEST_TO_TELL = 5  # walks on each side of that comparison
 
 
-def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
+def inspect_data(data: DataModule, wanted: Input, picture: Path, outputs: Outputs) -> None:
     """Describe the walks of `data`, already set up, and draw some as `wanted` in the PNG file `picture`."""
     walks, skipped = data.recordings.walks, data.recordings.skipped
     cohorts = _by_cohort_and_class(walks, data.classes)
@@ -34,6 +35,8 @@ def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
         _print(f"  {skip.cohort}/{skip.subject}/{skip.walk}: {skip.reason}")
     if note := _frame_rate_note(walks, data.classes):
         _print(note, "yellow")
+    for leak in data.leaks:
+        _print(f"A fit would be refused: {leak}.", "yellow")
 
     if not walks:
         raise ZooError(f"{picture} was not drawn: no walk can be used")
@@ -45,7 +48,8 @@ def inspect_data(data: DataModule, wanted: Input, picture: Path) -> None:
     data.check(whole, wanted, f"input '{wanted.representation}'")
     drawn = _by_cohort_and_class(whole, data.classes)
     rows = [(cohort, name, own) for cohort, groups in drawn.items() for name, own in groups.items()]
-    save_contact_sheet(data, wanted, rows, picture)
+    with outputs.writing(picture, SIGNATURE) as draft:
+        save_contact_sheet(data, wanted, rows, draft)
     part = f" (the first {MOST_ROWS} of {len(rows)} rows)" if len(rows) > MOST_ROWS else ""
     _print(f"Picture{part}: {picture}")
 

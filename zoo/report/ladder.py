@@ -9,16 +9,17 @@ from rich.console import Console
 
 from zoo.config import presets
 from zoo.config.grammar import Settings
-from zoo.evaluation.resampling import degrees_of_freedom, margin, resampled
+from zoo.evaluation.resampling import degrees_of_freedom, difference_interval, margin, resampled
 from zoo.files.console import plain_table
 from zoo.files.identity import identity
+from zoo.files.outputs import Outputs
 from zoo.files.tables import read_table, write_csv
 from zoo.report.scores import figure, print_care
 from zoo.runs.cautions import abridged, cautions
 from zoo.runs.result import Result
 from zoo.runs.stored import StoredRun
 
-LADDER = "ladder.csv"
+LADDER, SIGNATURE = "ladder.csv", "gain_low,gain_high"
 
 
 class Rung(NamedTuple):
@@ -30,7 +31,7 @@ class Rung(NamedTuple):
     cause: str
 
 
-def write_ladders(rungs: Sequence[Rung], study: Path, console: Console) -> pd.DataFrame:
+def write_ladders(rungs: Sequence[Rung], study: Path, outputs: Outputs, console: Console) -> pd.DataFrame:
     """In the terminal and in `ladder.csv`, where those of other settings stay."""
     ladders: dict[str, list[Rung]] = {}
     for rung in rungs:
@@ -45,7 +46,8 @@ def write_ladders(rungs: Sequence[Rung], study: Path, console: Console) -> pd.Da
         settings = f"{foot.encoder.name}-{identity(foot.of_result)[:8]}"
         rows += [{"ladder": name, **step, "settings": settings} for step in steps]
     if rows:
-        write_csv(_after_earlier(pd.DataFrame(rows), study / LADDER), study / LADDER)
+        with outputs.writing(study / LADDER, SIGNATURE) as draft:
+            write_csv(_after_earlier(pd.DataFrame(rows), study / LADDER), draft)
     return pd.DataFrame(rows)
 
 
@@ -80,7 +82,7 @@ def _steps(ladder: Sequence[Rung], table: Mapping[str, Settings]) -> Iterator[di
         if below is not None and below[2] == result.folds_digest:
             gain = result.macro_f1 - below[0]
             if (half := margin(draws - below[1], degrees_of_freedom(predictions))) is not None:
-                low, high = gain - half, gain + half
+                low, high = difference_interval(gain, half)
         if not (table and place):
             below = result.macro_f1, draws, result.folds_digest
         yield {

@@ -33,10 +33,13 @@ def escaped(text: str) -> str:
 
 def table(board: Board, number: int) -> Iterator[str]:
     signs, warned = footnotes(board), sum(map(len, board.cautions.values()))
+    methods = {entry.method for entry in board.entries if entry.run and not entry.run.result.selection}
     remarks = [
         f"{board.title}. Brackets are 95 % intervals from resampling people. "
         f"Differences from the best are paired,",
         "and corrected for their number.",
+        f"All runs use {methods.pop()}." if len(methods) == 1 else "",
+        board.baseline_note or "",
         care(board),
         f"The runs gave {warned} warnings; see the report." * bool(warned),
     ]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from zoo.evaluation.calibration import coverage_table
 from zoo.evaluation.ranking import cohort_agreement, paired_margins, people_needed
-from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, resampled
+from zoo.evaluation.resampling import DRAWS, degrees_of_freedom, difference_interval, resampled
 from zoo.evaluation.summary import Headline, Interval, Summary, summarise
 from zoo.report.names import method_of, names_of
 from zoo.runs.cautions import cautions
@@ -61,27 +61,27 @@ class Entry:
     def difference_interval(self) -> Interval | None:
         if self.is_leader or self.margin is None:
             return None
-        return self.difference - self.margin, self.difference + self.margin
+        return difference_interval(self.difference, self.margin)
 
     @property
     def method(self) -> str:
         if self.run and (selection := self.run.result.selection):
             return f"the best of {len(selection.candidates)} on training people"
-        return method_of(self.run.config) if self.run else "floor"
+        return method_of(self.run.config) if self.run else "baseline"
 
     @property
     def sees(self) -> str:
         """What it may use beyond the labelled training walks and the one walk that it grades."""
         if self.run is None:
             return "class shares" if self.name == GUESSING else "per walk"
-        config = self.run.config
-        unlabelled = config.pseudo_labels.name != "none" or any(a.uses_unlabelled for a in config.trainings)
+        config, result = self.run.config, self.run.result
+        unlabelled = result.uses_unlabelled
+        if result.format_version < 3:  # then that told only of the head
+            unlabelled |= config.pseudo_labels.name != "none" or any(
+                a.uses_unlabelled for a in config.trainings
+            )
         local = f", {config.protocol.local} local people a grade" * bool(config.protocol.local)
-        return (
-            self.run.result.scope
-            + ", unlabelled walks" * (unlabelled or self.run.result.uses_unlabelled)
-            + local
-        )
+        return result.scope + ", unlabelled walks" * unlabelled + local
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
@@ -91,9 +91,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Board:
-    """`entries` run from the best down."""
+    """`entries` run from the best down. `baseline_note` is a caution about the gait speed baseline."""
 
     entries: list[Entry]
+    baseline_note: str | None = None
 
     @property
     def runs(self) -> list[StoredRun]:
@@ -112,6 +113,7 @@ class Board:
     def title(self) -> str:
         data, shared = self.runs[0].config.data, self.shared
         source = "/".join(Path(data.path).parts[-2:]) if data.name == "manifest" else data.name
+        source = source or "own recordings"
         return f"{source}, protocol={shared.protocol}: {shared.n_walks} walks of {shared.n_people} people"
 
     @property
@@ -162,26 +164,30 @@ def boards_of(runs: Sequence[StoredRun], with_walks: bool) -> list[Board]:
     alike: dict[object, list[StoredRun]] = {}
     for run in runs:
         result = run.result
-        key = result.data_digest, result.folds_digest, result.protocol, result.classes
+        key = result.data_digest, result.folds_digest, result.protocol, result.classes, result.n_people
         alike.setdefault(key, []).append(run)
     return [_ranked(sorted(group, key=lambda run: run.path), with_walks) for group in alike.values()]
 
 
 def _ranked(runs: Sequence[StoredRun], with_walks: bool) -> Board:
-    first = max(
-        runs, key=lambda run: run.config.protocol.people or np.inf
-    )  # a learning curve's fullest floor
-    classes, by_fold = first.result.scoring
-    by_speed = summarise(first.floor, classes, by_fold)
-    entries = [  # the floors come first, so that an equal score goes to them
-        Entry(GUESSING, by_speed.guessing, {name: each.guessing for name, each in by_speed.cohorts.items()}),
-        Entry(GAIT_SPEED, by_speed, by_speed.cohorts),
-        *(
-            Entry(name, run.result, run.result.cohorts, run, cautions(run.result, with_walks))
-            for name, run in zip(names_of(runs), runs, strict=True)
-        ),
+    # The baseline comes from a learning curve's fullest point, and from the latest format.
+    first = max(runs, key=lambda run: (run.config.protocol.people or np.inf, run.result.format_version))
+    shared, (classes, by_fold) = first.result, first.result.scoring
+    # The baselines come first, so that an equal score goes to them.
+    entries = [
+        Entry(GUESSING, shared.guessing, {name: each.guessing for name, each in shared.cohorts.items()})
     ]
-    tables = [first.floor, *(run.predictions for run in runs)]
+    tables, note = [run.predictions for run in runs], shared.gait_speed_note
+    if first.floor is None:
+        note = f"Gait speed is left out as a baseline: {note or 'no walk has a speed that can be measured'}."
+    else:
+        by_speed, note = summarise(first.floor, classes, by_fold), note and f"For gait speed alone, {note}."
+        entries.append(Entry(GAIT_SPEED, by_speed, by_speed.cohorts))
+        tables.insert(0, first.floor)
+    entries += [
+        Entry(name, run.result, run.result.cohorts, run, cautions(run.result, with_walks))
+        for name, run in zip(names_of(runs), runs, strict=True)
+    ]
     draws = [np.zeros(DRAWS), *(resampled(table, classes, by_fold) for table in tables)]
     scores = np.array([entry.scores.macro_f1 for entry in entries])
     order = np.argsort(-scores, kind="stable")
@@ -194,11 +200,12 @@ def _ranked(runs: Sequence[StoredRun], with_walks: bool) -> Board:
                 difference=scores[row] - scores.max(),
                 margin=margins[row],
                 people_needed=people_needed(
-                    scores[row] - scores.max(), draws[row] - draws[order[0]], by_speed.n_people
+                    scores[row] - scores.max(), draws[row] - draws[order[0]], shared.n_people
                 )
                 if margins[row]
                 else None,
             )
             for row in order.tolist()
-        ]
+        ],
+        note,
     )

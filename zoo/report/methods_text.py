@@ -1,14 +1,17 @@
-"""A board's methods paragraph, from the settings that ran. Each sentence comes with its references."""
+"""A board's methods paragraph, from what ran. Each sentence comes with its references."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
 from zoo.config.sections import Training
 from zoo.evaluation.resampling import DRAWS
 from zoo.registry import ENCODERS
 from zoo.report.latex import keys_for
-from zoo.report.leaderboard import Board, Entry
+from zoo.report.leaderboard import GAIT_SPEED, Board, Entry
+from zoo.report.names import as_written
+from zoo.runs.result import Notes
 
 Sentence = tuple[str, list[str]]
 
@@ -24,6 +27,7 @@ PROTOCOLS = {
 }
 OBJECTIVES = {
     "lora_rank": "LoRA of rank {:g}",
+    "bottleneck": "a bottleneck of width {:g}",
     "reconstruction": "reconstruction (weight {:g})",
     "masking": "masked reconstruction (weight {:g})",
     "alignment": "alignment with captions (weight {:g})",
@@ -40,18 +44,33 @@ def methods_of(board: Board) -> Iterator[Sentence]:
     ]
     cohorts = f" in {len(result.cohorts)} cohorts" * (len(result.cohorts) > 1)
     skipped = f", after leaving out {len(result.skipped)} that could not be used" * bool(result.skipped)
-    cited = keys_for(f"data={first.config.data.name}", *["body=smpl"] * (first.config.body != "builtin"))
-    yield f"We used {result.n_walks} {source}, of {result.n_people} people{cohorts}{skipped}", cited
+    used = [
+        f"data={first.config.data.name}",
+        *("body=smpl" for run in board.runs if run.config.body != "builtin"),
+    ]
+    if first.config.data.name == "carepd":
+        used += [
+            f"cohort={name}"
+            for run in board.runs
+            for name in (*result.cohorts, *run.result.unlabelled_cohorts)
+        ]
+    yield f"We used {result.n_walks} {source}, of {result.n_people} people{cohorts}{skipped}", keys_for(*used)
     if result.estimators:
         yield (
             f"Keypoints were estimated by {' and '.join(result.estimators)}",
             keys_for(*(f"estimator={each}" for each in result.estimators)),
         )
     protocol = PROTOCOLS[result.protocol].format(folds=first.predictions["fold"].nunique())
-    yield f"{protocol}; no person was on both sides, and whatever was fitted saw training people only", []
+    yield (
+        f"{protocol}; no person was on both sides, and no test label was used in fitting",
+        [],
+    )
     for entry in board.entries:
         yield from _of_entry(entry)
-    yield "Class-balanced logistic regression on gait speed alone served as the floor", []
+    if any(entry.name == GAIT_SPEED for entry in board.entries):
+        yield "Class-balanced logistic regression on gait speed alone served as the baseline", []
+    if board.baseline_note:
+        yield board.baseline_note.removesuffix("."), []
     yield (
         (
             f"We report macro-F1 over the {len(result.classes)} classes, "
@@ -81,16 +100,17 @@ def _of_entry(entry: Entry) -> Iterator[Sentence]:
             [],
         )
         return
-    is_fused = bool(config.members) and config.ensemble.fuse == "features"
+    is_fused, notes = config.is_fused, result.training_notes()
     members = [
-        _encoder(member) + f", under {_head(member)}" * (not is_fused) for member in config.each_member
+        _encoder(member, notes) + f", under {_head(member, config)}" * (not is_fused)
+        for member in config.each_member
     ]
     joined = (
-        f", side by side under {_head(config)}"
+        f", side by side under {_head(config.each_member[0], config)}"
         if is_fused
         else ", with their probabilities averaged" * bool(config.members)
     )
-    clauses = [f"The method {entry.name} used {'; and '.join(members)}{joined}", *_further(config)]
+    clauses = [f"The method {entry.name} used {'; and '.join(members)}{joined}", *_further(config, notes)]
     clauses += [f"its grades are {result.scope}"] * (result.scope != "per walk")
     clauses += [f"note that it had {' and '.join(result.marks)}"] * bool(result.marks)
     settings = [
@@ -101,40 +121,82 @@ def _of_entry(entry: Entry) -> Iterator[Sentence]:
     for member in config.each_member:
         settings += [f"encoder={member.encoder.name}", f"head={(config if is_fused else member).head.name}"]
         settings += [f"adapt={key}" for key in OBJECTIVES if getattr(member.adapt, key, 0)]
+    settings += [f"adapt.merge={adapt.merge}" for adapt in config.trainings]
     yield "; ".join(clauses), keys_for(*settings)
 
 
-def _encoder(member: Member) -> str:
-    adapt, weights = member.adapt, member.weights
-    start = f" ({weights} weights)" if weights in WEIGHT_KEYWORDS else f" (weights from {Path(weights).name})"
-    if weights == "auto" or ENCODERS.about(member.encoder.name).get("parameters") == 0:
-        start = ""
-    if not isinstance(adapt, Training):
-        return f"the fixed features of {member.encoder.name}{start}"
-    parts = [text.format(value) for key, text in OBJECTIVES.items() if (value := getattr(adapt, key))]
-    parts += [f"experts for each cohort, merged by {adapt.merge}"] * (adapt.merge != "none")
-    how = "trained from scratch" if adapt.from_scratch else "fine-tuned"
+def _encoder(member: Member, notes: Sequence[Notes]) -> str:
+    name, adapt, weights = member.encoder.name, member.adapt, member.weights
+    details = [_listed(member.encoder.arguments)]
+    if weights != "auto" and ENCODERS.about(name).get("parameters") != 0:
+        details.insert(
+            0, f"{weights} weights" if weights in WEIGHT_KEYWORDS else f"weights from {Path(weights).name}"
+        )
+    if any(details):
+        name += f" ({', '.join(filter(None, details))})"
     return (
-        f"{member.encoder.name}{start}, {how} for {adapt.epochs} epochs"
-        + f" with {', '.join(parts)}" * bool(parts)
+        f"{name}, {_training(adapt, notes)}"
+        if isinstance(adapt, Training)
+        else f"the fixed features of {name}"
     )
 
 
-def _head(member: Member) -> str:
-    arguments = ", ".join(f"{key} {value}" for key, value in member.head.arguments.items() if key != "path")
-    details = arguments if member.adapt.name == "frozen" else ""
-    return f"the head {member.head.name}" + f" ({details})" * bool(details)
+def _training(adapt: Training, notes: Sequence[Notes]) -> str:
+    """Epochs are counted in the loss curves, since the trainer's own limits may end a training early."""
+    epochs = _span(len(each.curves["loss"]) for each in notes if each.curves)
+    text = (
+        f"{'trained from scratch' if adapt.from_scratch else 'fine-tuned'} for {epochs} epochs by AdamW "
+        f"(learning rate {adapt.lr:g} for the encoder and {adapt.head_lr:g} for the head, on a cosine "
+        f"schedule; weight decay {adapt.weight_decay:g}; batches of {adapt.batch_size} walks)"
+    )
+    if parts := [text.format(value) for key, text in OBJECTIVES.items() if (value := getattr(adapt, key))]:
+        text += f" with {', '.join(parts)}"
+    if adapt.merge == "none":
+        return text
+    epochs = _span(len(curves["loss"]) for each in notes for curves in each.experts.values())
+    return (
+        f"{text}, then for {epochs} more on each cohort (learning rates {adapt.experts.lr:g} and "
+        f"{adapt.experts.head_lr:g}; batches of {adapt.experts.batch_size}), merged by {adapt.merge}"
+    )
 
 
-def _further(config: Config) -> Iterator[str]:
+def _head(member: Member, config: Config) -> str:
+    unused = ("path", *config.replaced_by_training(member))
+    arguments = {key: value for key, value in member.head.arguments.items() if key not in unused}
+    if member.head.name == "logistic_cv":
+        return (
+            "the head logistic_cv (class-balanced logistic regression, with its L2 strength C chosen from "
+            f"{min(arguments['strengths']):g} to {max(arguments['strengths']):g} by "
+            f"{arguments['folds']}-fold cross-validation on the training subjects)"
+        )
+    return f"the head {member.head.name}" + (f" ({_listed(arguments)})" if arguments else "")
+
+
+def _listed(arguments: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{key} {as_written(key, value)}" for key, value in arguments.items() if value is not None
+    )
+
+
+def _span(counts: Iterable[int]) -> str:
+    found = sorted(set(counts)) or [0]
+    return f"{found[0]} to {found[-1]}" if found[1:] else str(found[0])
+
+
+def _further(config: Config, notes: Sequence[Notes]) -> Iterator[str]:
     if config.augment != "none":
         yield f"training walks were augmented ({config.augment})"
     if config.pool != "joint_mean":
         yield f"pooling was {config.pool}"
     if config.data.max_clips:
         yield f"a walk gave at most {config.data.max_clips} clips"
-    if config.pseudo_labels.name != "none":
-        yield f"unlabelled walks were given pseudo labels ({config.pseudo_labels.name})"
+    if config.data.min_train_frames:
+        yield f"walks under {config.data.min_train_frames} frames were not trained on"
+    if config.trainings and (options := _listed(config.trainer.arguments)):
+        yield f"Lightning's trainer had {options}"
+    counts = [each.pseudo_labels.labelled for each in notes if each.pseudo_labels]
+    if any(counts):
+        yield f"{_span(counts)} unlabelled walks in each fold got pseudo labels ({config.pseudo_labels.name})"
     if stages := config.decide.stages:
         yield "decisions used " + ", ".join(
             " ".join([name, *(f"{key}={value}" for key, value in own.items())])

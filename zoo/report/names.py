@@ -1,55 +1,142 @@
-"""Short names that tell runs apart."""
+"""The names of a leaderboard's rows: the encoder, and whatever else differs between them."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from zoo.config.grammar import Settings, flatten, is_path
-from zoo.config.schema import INCIDENTAL, Config
+from zoo.config.groups import GROUPS, composed
+from zoo.config.presets import options, read_yaml, with_encoder_defaults, with_experiment
+from zoo.config.schema import INCIDENTAL, Config, Member
+from zoo.config.sections import Columns
+from zoo.config.unused import why_unused
+from zoo.registry import ENCODERS
 from zoo.runs.stored import StoredRun
+
+MAIN_CHOICES = ("experiment", "head", "adapt", "adapt.lr")
+"""Where rows differ in one of these, every row names its own, even if that is the default."""
+# Rows of one leaderboard have the same walks and folds, however these were asked for.
+_OF_THE_DATA = {
+    *("data", "protocol", "protocol.k", "protocol.official"),
+    *(f"data.{key}" for key in ("path", "classes", "subjects", *Columns.model_fields)),
+}
+_ABSENT = object()
 
 
 def names_of(runs: Sequence[StoredRun]) -> list[str]:
-    """The encoder, and then only the settings that it takes to tell a run from the others."""
-    settings = {
-        run: flatten(run.config.plain(*INCIDENTAL, "members")) for run in runs if not run.result.selection
-    }
-    is_only_choice = len(runs) - len(settings) == 1
-    return [
-        _name(settings[run], [*settings.values()], run.path.name)
+    """Return a different name for each run."""
+    settings = {run: _settings(run.config) for run in runs if not run.result.selection}
+    mixes_experiments = len({run.config.experiment for run in settings}) > 1
+    names = [
+        _name(settings[run], _defaults(run.config, mixes_experiments), [*settings.values()])
         if run in settings
-        else "selected in each fold" + f" ({run.path.name})" * (not is_only_choice)
+        else "selected in each fold"
         for run in runs
+    ]
+    counts = Counter(names)
+    return [
+        name if counts[name] == 1 else f"{name} ({run.path.name})"
+        for name, run in zip(names, runs, strict=True)
     ]
 
 
 def method_of(config: Config) -> str:
     """The main choices beside the encoder."""
-    fuses = bool(config.members) and config.ensemble.fuse == "features"
-    chosen = {
-        "adapt": "+".join(dict.fromkeys(member.adapt.name for member in config.each_member)),
-        "decide": config.decide.name,
-        "head": "+".join(
-            dict.fromkeys(member.head.name for member in config.each_member[: 1 if fuses else None])
-        ),
-        "ensemble.fuse": "features" if fuses else "none",
-        "pseudo_labels": config.pseudo_labels.name,
-    }
-    return " ".join(
-        f"{key}={name}" for key, name in chosen.items() if name not in ("frozen", "argmax", "none")
+    settings = _settings(config)
+    keys = ("adapt", "decide", "head", "ensemble.fuse", "pseudo_labels")
+    plain = (None, "frozen", "argmax", "none", "probabilities")
+    return " ".join(f"{key}={settings[key]}" for key in keys if settings.get(key) not in plain)
+
+
+def as_written(key: str, value: Any) -> str:
+    """A value as the command line takes it. Of a path, only the last part is shown."""
+    if isinstance(value, list):
+        return f"[{','.join(as_written(key, each) for each in value)}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return Path(value).name if is_path(key) or Path(value).is_absolute() else value
+
+
+def _name(own: Settings, defaults: Settings, everyone: Sequence[Settings]) -> str:
+    """A default value goes unsaid, unless it is a main choice or all that sets a row apart from another."""
+    parts, differences = [own["encoder"]], [_differences(own, other) for other in everyone]
+    order = {key: place for place, key in enumerate(MAIN_CHOICES)}
+    for key in sorted(own.keys() - {"encoder"}, key=lambda key: (order.get(key, len(order)), key)):
+        differs = any(
+            other.get(key, _ABSENT) != own[key] for other in everyone if _can_differ(key, own, other)
+        )
+        if key in MAIN_CHOICES and differs:
+            is_shown = True
+        elif own[key] == defaults.get(key, _ABSENT):
+            is_shown = {key} in differences
+        elif key.startswith(("head.", "adapt.")) and key in defaults:
+            is_shown = any(other.get(key, _ABSENT) != own[key] for other in everyone)
+        else:
+            is_shown = differs
+        if is_shown:
+            parts.append(f"{key}={as_written(key, own[key])}")
+    return " ".join(parts)
+
+
+def _can_differ(key: str, own: Settings, other: Settings) -> bool:
+    """Arguments are compared only between rows with the part that takes them."""
+    section, _, argument = ("encoder.weights" if key == "weights" else key).partition(".")
+    if argument and section in ("encoder", "head"):
+        return other[section] == own[section]
+    return key in other or section in ("trainer", "experiment")
+
+
+def _differences(own: Settings, other: Settings) -> set[str]:
+    """The keys whose values differ, without the arguments that come with a different choice."""
+    keys = {key for key in own.keys() & other.keys() if own[key] != other[key]}
+    return {key for key in keys if "." not in key or key.partition(".")[0] not in keys}
+
+
+def _settings(config: Config) -> Settings:
+    """All that had an effect on the method. An ensemble's members are joined by +."""
+    members = [flatten(member.model_dump(mode="json")) for member in config.each_member]
+    for place, member in enumerate(members):
+        if ENCODERS.about(member["encoder"]).get("parameters") == 0:
+            del member["weights"]
+        if config.is_fused and place:
+            members[place] = {key: value for key, value in member.items() if not key.startswith("head")}
+    settings = flatten(config.plain(*INCIDENTAL, *Member.model_fields, "members")) | _joined(members)
+    settings |= {"encoder": config.encoder.name} | (
+        {"experiment": config.experiment} if config.experiment else {}
     )
+    return {
+        key: value
+        for key, value in settings.items()
+        if key not in _OF_THE_DATA and not why_unused(config, key)
+    }
 
 
-def _name(own: Settings, everyone: Sequence[Settings], folder: str) -> str:
-    parts, rivals = [own["encoder"]], [other for other in everyone if other["encoder"] == own["encoder"]]
-    keys = dict.fromkeys(key for other in rivals for key in other)
-    for key in sorted(keys, key=lambda key: (key != "head", "." in key)):
-        alike = [other for other in rivals if other.get(key) == own.get(key)]
-        if len(alike) < len(rivals) and key in own:
-            parts.append(f"{key}={_short(key, own[key])}")
-        rivals = alike
-    return " ".join(parts + [f"({folder})"] * (len(rivals) > 1))
+def _defaults(config: Config, with_preset: bool) -> Settings:
+    """What the keys would be had they been left alone, read from `configs/` since a plugin may be absent."""
+    usual, members = flatten(composed()), []
+    for member in config.each_member:
+        choices = {
+            group: getattr(member if group in Member.model_fields else config, group).name
+            for group in ("head", "adapt", "captions", "pseudo_labels")
+        }
+        preset = with_encoder_defaults({"encoder": member.encoder.name, "adapt": member.adapt.name})
+        members.append(flatten(composed(**choices)) | preset)
+    stages = {name: read_yaml(f"decide/{name}") for name in config.decide.stages if name in options("decide")}
+    defaults = _joined(members) | flatten({"decide": stages}) | {group: usual[group] for group in GROUPS}
+    if with_preset and config.experiment in options("experiment"):
+        defaults |= with_experiment({"experiment": config.experiment})
+    return defaults
 
 
-def _short(key: str, value: Any) -> Any:
-    return Path(value).name if is_path(key) and value else value
+def _joined(members: Iterable[Settings]) -> Settings:
+    values: dict[str, list[Any]] = defaultdict(list)
+    for member in members:
+        for key, value in member.items():
+            if value not in values[key]:
+                values[key].append(value)
+    return {
+        key: "+".join(as_written(key, each) for each in own) if own[1:] else own[0]
+        for key, own in values.items()
+    }

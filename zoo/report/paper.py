@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from zoo.files.storage import atomic, spare_users_file, write_text
+from zoo.files.outputs import Outputs
 from zoo.report import latex
 from zoo.report.leaderboard import Board
 from zoo.report.methods_text import methods_of
 
-PAPER = "report_paper"
-SIGNATURE = "% Made by gait-zoo, and made again with every report: edit a copy."
-MAIN, TABLE, METHODS, REFERENCES = "main.tex", "table.tex", "methods.tex", "references.bib"
+SIGNATURE = "% Made by gait-zoo"
+TEXTS = MAIN, TABLE, METHODS, REFERENCES = "main.tex", "table.tex", "methods.tex", "references.bib"
 _PREAMBLE = (
     r"\documentclass{article}",
     r"\usepackage[margin=2cm]{geometry}",
@@ -19,12 +18,7 @@ _PREAMBLE = (
 )
 
 
-def spare_paper(folder: Path) -> None:
-    for name in (MAIN, TABLE, METHODS, REFERENCES):
-        spare_users_file(folder / name, SIGNATURE)
-
-
-def write_paper(boards: Sequence[Board], folder: Path) -> None:
+def write_paper(boards: Sequence[Board], folder: Path, outputs: Outputs) -> None:
     """`main.tex` shows all the parts, and compiles as it is."""
     paragraphs, cited = [], dict[str, None]()
     for board in boards:
@@ -36,7 +30,7 @@ def write_paper(boards: Sequence[Board], folder: Path) -> None:
         ] + [""]
     pictures = [
         rf"\begin{{center}}\includegraphics{{{name}}}\end{{center}}"
-        for name in _write_figures(boards, folder)
+        for name in _write_figures(boards, folder, outputs)
     ]
     bibliography = [r"\bibliographystyle{plain}", r"\bibliography{references}"] * bool(cited)
     body = [r"\section*{Methods}", r"\input{methods}", r"\input{table}", *pictures, *bibliography]
@@ -47,10 +41,10 @@ def write_paper(boards: Sequence[Board], folder: Path) -> None:
         MAIN: [*_PREAMBLE, r"\begin{document}", *body, r"\end{document}"],
     }
     for name, lines in files.items():
-        write_text(folder / name, "\n".join([SIGNATURE, *lines]) + "\n")
+        outputs.write_text(folder / name, SIGNATURE, "\n".join([f"{SIGNATURE}. Edit a copy.", *lines]) + "\n")
 
 
-def _write_figures(boards: Sequence[Board], folder: Path) -> list[str]:
+def _write_figures(boards: Sequence[Board], folder: Path, outputs: Outputs) -> list[str]:
     import matplotlib
 
     from zoo.report.plots import STYLE, figures_of
@@ -64,6 +58,6 @@ def _write_figures(boards: Sequence[Board], folder: Path) -> list[str]:
             for name, figure in figures_of(board):
                 names.append(f"{name}-{number}")
                 for suffix in (".pdf", ".svg"):
-                    with atomic(folder / (names[-1] + suffix)) as partial:
-                        figure.savefig(partial)
+                    with outputs.writing(folder / (names[-1] + suffix), "Matplotlib") as draft:
+                        figure.savefig(draft)
     return names

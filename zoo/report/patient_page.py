@@ -1,16 +1,20 @@
 """A printable page for each patient: the grade and its set, the measures, their change, and the warnings."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from zoo.files.storage import write_text
+from zoo.files.outputs import Outputs
+from zoo.files.storage import file_digest
 from zoo.motion.units import UNITS
 from zoo.report.page import template_of
 from zoo.runs.grading import Grading
 from zoo.runs.result import Result
+from zoo.runs.saving import TENSORS
 
 SIGNATURE = "Made by gait-zoo"
 SHOWN = {
@@ -28,63 +32,86 @@ SHOWN = {
 MOST_VISITS, MOST_CAUSES = 5, 5
 
 
-def write_patient_pages(grading: Grading, result: Result, warnings: Sequence[str], path: Path) -> None:
-    """A patient's visits are in the order in which they were listed, and the last is taken for the latest."""
-    table, patients = grading.table("visit"), dict[tuple[str, ...], list[dict[str, Any]]]()
-    for (names, walks), row in zip(grading.groups("visit").items(), table.to_dict("records"), strict=False):
-        visit = {
-            "name": names[2],
-            "walks": walks,
-            "measures": grading.measures.iloc[walks].mean(),
-            "row": row,
-        }
-        patients.setdefault(names[:2], []).append(visit)
-    for skipped in grading.recordings.skipped:
-        patients.setdefault((skipped.cohort, skipped.subject), [])
-    # Warnings of single walks go on their own patient's page, and on no other.
-    general = [
-        text
-        for text in warnings
-        if not text.startswith(("walk ", "skipped ")) and "more walks are" not in text
-    ]
-    pages = [_page(person, visits, grading) for person, visits in patients.items()]
-    write_text(
-        path,
-        template_of("patients.html").render(
-            pages=pages, result=result, general=general, coverage=grading.coverage
-        ),
+@dataclass(frozen=True, eq=False)
+class Visit:
+    """`walks` are the places of its graded walks, and `row` is its row in the table of grades."""
+
+    name: str
+    walks: list[int]
+    measures: pd.Series
+    row: dict[Any, Any]
+
+
+def write_patient_pages(grading: Grading, result: Result, path: Path, overwrite: bool) -> None:
+    """A page holds nothing of another patient, so that it can be printed and handed over."""
+    patients: dict[tuple[str, ...], list[Visit]] = {}
+    for row, cells in zip(grading.rows("visit"), grading.table("visit").to_dict("records"), strict=True):
+        # The measures of a declined walk are as doubtful as its grade would be.
+        visit = Visit(row.names[2], row.graded, grading.measures.iloc[row.graded].mean(), cells)
+        patients.setdefault(row.names[:2], []).append(visit)
+    page = template_of("patients.html").render(
+        pages=[_page(person, visits, grading) for person, visits in patients.items()],
+        result=result,
+        scale=_scale(grading),
+        general=grading.general,
+        coverage=grading.coverage,
     )
+    walks = [(walk.cohort, walk.subject, walk.source_digest) for walk in grading.recordings.walks]
+    model = file_digest(grading.saved.folder / TENSORS)
+    Outputs([model, *walks], overwrite).write_text(path, SIGNATURE, page)
 
 
-def _page(person: tuple[str, ...], visits: list[dict[str, Any]], grading: Grading) -> dict[str, Any]:
-    skipped = [each for each in grading.recordings.skipped if (each.cohort, each.subject) == person]
+def _scale(grading: Grading) -> str:
+    """Only CARE-PD's labels are known to be MDS-UPDRS scores. A manifest's may be of any scale."""
+    card, classes = grading.saved.card, grading.saved.data.classes
+    steps = f"{classes.names[0]} to {classes.names[-1]}" if classes.ordered else ", ".join(classes.names)
+    source = card.source or card.config.data.name
+    if source == "manifest":
+        return f"the labels that this model was trained on ({steps})"
+    return f"MDS-UPDRS item 3.10, gait ({steps}){', simulated' if source == 'demo' else ''}"
+
+
+def _page(person: tuple[str, ...], visits: list[Visit], grading: Grading) -> dict[str, Any]:
+    """It shows the first visit and the latest few. Changes are of the last one, if that has a grade."""
+    latest, shown = visits[-1], [visits[0], *visits[1:][1 - MOST_VISITS :]]
+    earlier = [visit for visit in visits[:-1] if visit.walks]
+    since = {}
+    if latest.walks and earlier:
+        graded = "" if len(earlier) == len(visits) - 1 else "graded "
+        since = {f"first {graded}visit": earlier[0], f"last {graded}visit": earlier[-1]}
+    familiar, walks = grading.saved.card.familiar, grading.recordings.walks
     page = {
         "cohort": person[0],
         "subject": person[1],
-        "skipped": skipped,
-        "visits": visits[-MOST_VISITS:],
-        "earlier": len(visits) - MOST_VISITS,
+        "latest": latest,
+        "visits": shown,
+        "hidden": len(visits) - len(shown),
+        "since": since,
+        "warned": [visit for visit in visits if visit in shown or visit in since.values()],
+        "is_known": bool(
+            grading.saved.card.training_walks.among([walks[each] for visit in visits for each in visit.walks])
+        ),
+        "measures": [
+            _measure(name, shown, list(since.values()), familiar.groups.get(name, {}) if familiar else {})
+            for name in (SHOWN if latest.walks or earlier else ())
+        ],
     }
-    if not visits:
+    if not latest.walks:
         return page
-    familiar, latest = grading.saved.card.familiar, visits[-1]
-    reasons = grading.reasons_of(latest["walks"])
+    reasons = grading.reasons_of(latest.walks)
     largest = max((abs(effect) for _, effect in reasons.causes), default=0) or 1
     return page | {
-        "latest": latest,
-        "measures": [
-            _measure(name, page["visits"], familiar.groups.get(name, {}) if familiar else {})
-            for name in SHOWN
-        ],
         "causes": [(name, effect, 50 * effect / largest) for name, effect in reasons.causes[:MOST_CAUSES]],
         "moment": max(reasons.moments, key=lambda moment: moment[2], default=None),
         "is_severity": reasons.is_severity,
     }
 
 
-def _measure(name: str, visits: Any, groups: dict[str, list[float]]) -> dict[str, Any]:
+def _measure(
+    name: str, visits: Sequence[Visit], since: Sequence[Visit], groups: dict[str, list[float]]
+) -> dict[str, Any]:
     """Places run from 0 to 100, over the training groups and the latest value."""
-    values = [visit["measures"][name] for visit in visits]
+    values = [visit.measures[name] for visit in visits]
     known = [
         *(each for own in groups.values() for each in own),
         *[values[-1]] * bool(np.isfinite(values[-1])),
@@ -101,7 +128,7 @@ def _measure(name: str, visits: Any, groups: dict[str, list[float]]) -> dict[str
         "name": name.replace("_", " "),
         "unit": UNITS[name],
         "by_visit": [*map(text, values)],
-        "change": text(values[-1] - values[-2], "+") if len(values) > 1 else None,
+        "changes": [text(values[-1] - visit.measures[name], "+") for visit in since],
         "groups": {label: [*map(place, quantiles)] for label, quantiles in groups.items()},
         "place": place(values[-1]) if groups and np.isfinite(values[-1]) else None,
     }

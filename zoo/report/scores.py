@@ -80,13 +80,14 @@ def _overall(scores: Summary) -> Iterator[str]:
 def _of_run(result: Result) -> Iterator[str]:
     """Figures of training are means over folds, seeds and ensemble members."""
     floor, notes = result.gait_speed, result.training_notes()
-    yield f"gait speed alone: macro-F1 {figure(floor.macro_f1, floor.macro_f1_interval)}"
+    score = f"macro-F1 {figure(floor.macro_f1, floor.macro_f1_interval)}" if floor else "left out"
+    yield "; ".join(filter(None, [f"gait speed alone: {score}", result.gait_speed_note]))
     if told := result.cohort_predictability:
         yield f"its features tell the cohort with {told.accuracy:.0%} accuracy; chance is {told.chance:.0%}"
     if before := result.predictability_before:
         yield f"before training with gradient reversal, they told it with {before.accuracy:.0%}"
     if counts := [each.pseudo_labels.labelled for each in notes if each.pseudo_labels]:
-        yield f"{fmean(counts):.0f} model-labelled walks joined each training"
+        yield f"{fmean(counts):.0f} model-labelled walks joined each fold's training"
     if found := [each.retrieval for each in notes if each.retrieval]:
         hits, chance = fmean(each.top_5 for each in found), fmean(each.chance.top_5 for each in found)
         yield f"{hits:.0%} of held-out walks find their caption in the first five; chance is {chance:.0%}"

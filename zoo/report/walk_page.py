@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.files.storage import spare_users_file, write_text
+from zoo.files.outputs import Outputs
 from zoo.motion.figure import RATE
 from zoo.motion.history import Span
 from zoo.motion.measures import UNITS, Gait
@@ -67,19 +67,24 @@ def card_of(walk: Walk, gait: Gait) -> Card:
     )
 
 
-def write_pages(cards: Sequence[Card], recordings: Recordings, path: Path) -> None:
-    """Walks with a warning come first. Further pages are numbered, and linked."""
+def paths_of(first: Path, n_walks: int) -> list[Path]:
+    """The files of the pages, of which the further ones are numbered."""
+    count = math.ceil(n_walks / WALKS_A_PAGE)
+    return [first, *(first.with_stem(f"{first.stem}_page_{number}") for number in range(2, count + 1))]
+
+
+def write_pages(
+    cards: Sequence[Card], recordings: Recordings, paths: Sequence[Path], outputs: Outputs
+) -> None:
+    """Walks with a warning come first."""
     cards = sorted(cards, key=lambda card: not (card.walk.history.warnings or card.walk.findings.doubts))
-    count = math.ceil(len(cards) / WALKS_A_PAGE)
-    paths = [path, *(path.with_stem(f"{path.stem}_page_{number}") for number in range(2, count + 1))]
     for number, own in enumerate(paths):
-        spare_users_file(own, SIGNATURE)
         shown = cards[number * WALKS_A_PAGE :][:WALKS_A_PAGE]
         heights = {"figures": FIGURES, "feet": FEET, "people": PEOPLE}
         page = template_of("walks.html").render(
             cards=shown, recordings=recordings, pages=paths, current=own, units=UNITS, heights=heights
         )
-        write_text(own, page)
+        outputs.write_text(own, SIGNATURE, page)
 
 
 def _poses(walk: Walk, gait: Gait) -> tuple[np.ndarray, np.ndarray]:

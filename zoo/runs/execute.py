@@ -8,7 +8,7 @@ import pandas as pd
 
 from zoo.config.schema import Config
 from zoo.decision.chain import widest_scope
-from zoo.encoding.parts import create_head
+from zoo.encoding.parts import create_head, uses_unlabelled
 from zoo.errors import recorded_warnings
 from zoo.evaluation.ceiling import grouping_ceilings
 from zoo.evaluation.evaluator import tested
@@ -27,7 +27,7 @@ from zoo.runs.result import Floor, Result
 from zoo.runs.saving import save_model
 from zoo.runs.sources import Source
 from zoo.runs.stored import StoredRun
-from zoo.runs.workbench import Fitted, Setting, Workbench
+from zoo.runs.workbench import Baseline, Fitted, Setting, Workbench
 
 
 def execute(config: Config, study: Workbench | None = None) -> StoredRun:
@@ -50,14 +50,17 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
         inner = bench.inner_scores(setting, fitted.method) if config.select else {}
         if config.uses_captions:
             sources.append(Source.of_captions(Captions(config.captions, data).path))
-        floor = bench.floor(setting)
+        baseline = bench.baseline(setting)
+        unlabelled = {walk.cohort for fold in setting.folds for walk in fold.unlabelled}
+        unlabelled = unlabelled if uses_unlabelled(config) else set()
         result = Result(
             format_version=FORMAT_VERSION,
-            **_scores(predictions, floor, setting),
+            **_scores(predictions, baseline, setting),
             **_of_data(setting),
             **of_fits,
             scope="transductive" if setting.met or any(head.is_transductive for head in heads) else scope,
-            uses_unlabelled=any(head.uses_unlabelled for head in heads),
+            uses_unlabelled=bool(unlabelled),
+            unlabelled_cohorts=tuple(sorted(unlabelled)),
             inner_macro_f1=inner,
             marks=marks(data, fitted.method.encoders, config) + [MET] * bool(setting.met),
             warnings=list(dict.fromkeys(setting.warnings + fitted.warnings + warnings)),
@@ -68,19 +71,19 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
             sources=tuple(sources),
         )
         write_csv(predictions, folder.draft / PREDICTIONS)
-        write_csv(floor, folder.draft / FLOOR)
+        if baseline.predictions is not None:
+            write_csv(baseline.predictions, folder.draft / FLOOR)
         write_json(folder.draft / WALKS, diagnose(fitted.trials[0].model, data, predictions).plain())
         write_json(folder.draft / RESULT, result.plain())
         folder.publish(config)
         return StoredRun(folder.path)
 
 
-def _scores(predictions: pd.DataFrame, floor: pd.DataFrame, setting: Setting) -> dict[str, Any]:
-    own, by_speed = (
-        summarise(table, setting.data.classes, setting.data.protocol in SCORED_BY_FOLD)
-        for table in (predictions, floor)
-    )
-    return dict(own) | {"gait_speed": Floor.model_validate(by_speed, from_attributes=True)}
+def _scores(predictions: pd.DataFrame, baseline: Baseline, setting: Setting) -> dict[str, Any]:
+    scoring, by_speed = (setting.data.classes, setting.data.protocol in SCORED_BY_FOLD), None
+    if baseline.predictions is not None:
+        by_speed = Floor.model_validate(summarise(baseline.predictions, *scoring), from_attributes=True)
+    return dict(summarise(predictions, *scoring)) | {"gait_speed": by_speed, "gait_speed_note": baseline.note}
 
 
 def _of_data(setting: Setting) -> dict[str, Any]:

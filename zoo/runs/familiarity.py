@@ -1,28 +1,39 @@
-"""What a model's training walks were like, and how a new walk differs from them."""
+"""What a model's training walks were like, and what follows for a new walk that differs from them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from zoo.files.records import Record
+from zoo.motion.people import LEAST_SUBJECTS, numbered, shared_centres
 from zoo.motion.walk import Walk
 
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
-LEAST_PEOPLE = 3  # of a grade, for its measures to be kept: fewer would be somebody's own
 FEWEST_STEPS, MOST_MISSING = 4, 0.2
-_OTHER_RATE, _OTHER_SWING, _FAR = 1.1, 1.15, 1.15  # ratios
+USUAL_SWINGS = (0.3, 0.5)  # s; a leg swings like a pendulum, however slowly its owner walks
+_OTHER_RATE, _OTHER_SWING, _OTHER_CADENCE = 1.1, 1.15, 1.3  # ratios to the training walks' range
+_FAR, _TOO_FAR = 1.15, 1.5  # ratios to the distance from a centre within which 98 % of training walks lie
+
+
+class Doubt(NamedTuple):
+    """A reason to trust a grade less. The walk is declined, or graded with no set, or only warned of."""
+
+    effect: Literal["decline", "no set", "warn"]
+    text: str
 
 
 class Familiarity(Record):
-    """`centres` are each grade's mean features, and `farthest` is how far from them a usual walk may lie.
+    """`centres` are the grades' mean features, and `farthest` is how far from them a usual walk may lie.
 
-    `groups` has the `QUANTILES` of each measure in each grade. `habits` serve to explain a grade.
+    `swings` (s) and `cadences` (steps a minute) are ranges. `groups` has the `QUANTILES` of each measure in
+    each grade. `habits` serve to explain a grade. Nothing here comes from fewer than three subjects.
     """
 
     rates: list[float]
     swings: tuple[float, float] | None
+    cadences: tuple[float, float] | None = None
     fewest_steps: float
     centres: list[list[float]]
     farthest: float
@@ -33,59 +44,80 @@ class Familiarity(Record):
     def of(
         cls, walks: Sequence[Walk], features: np.ndarray, measures: pd.DataFrame, habits: dict[str, str]
     ) -> Self:
-        labels, swings = (
-            np.array([walk.label for walk in walks]),
-            [w.history.swing for w in walks if w.history.swing],
-        )
-        centres = (
-            np.stack([features[labels == label].mean(0) for label in np.unique(labels)])
-            .astype(float)
-            .round(3)
-        )
-        people, groups = np.array([str(walk.person) for walk in walks]), dict[str, dict[str, list[float]]]()
+        labels, people = np.array([walk.label for walk in walks]), numbered(walk.person for walk in walks)
+        centres = shared_centres(features.astype(float), labels, people).round(3)
+        groups: dict[str, dict[str, list[float]]] = {}
         for name, values in measures.items():
             for label in np.unique(labels).tolist():
-                if len(set(people[rows := (labels == label) & values.notna().to_numpy()])) >= LEAST_PEOPLE:
+                if len(set(people[rows := (labels == label) & values.notna().to_numpy()])) >= LEAST_SUBJECTS:
                     groups.setdefault(str(name), {})[label] = (
                         np.quantile(values[rows], QUANTILES).round(4).tolist()
                     )
-        low, high = np.quantile(swings or [0], [0.02, 0.98]).tolist()
         return cls(
             rates=sorted({round(walk.fps, 1) for walk in walks}),
-            swings=(low, high) if len(swings) > len(walks) / 2 else None,
+            swings=_range(
+                [_swing(walk, own) for walk, (_, own) in zip(walks, measures.iterrows(), strict=True)]
+            ),
+            cadences=_range(measures["cadence"].tolist()),
             fewest_steps=min(FEWEST_STEPS, float(measures["step_count"].fillna(FEWEST_STEPS).quantile(0.1))),
             centres=centres.tolist(),
-            farthest=_FAR * float(np.quantile(_distances(features, centres), 0.98)),
+            farthest=_FAR * float(np.quantile(_distances(features, centres), 0.98)) if len(centres) else 0,
             groups=groups,
             habits=habits,
         )
 
-    def differences(self, walk: Walk, features: np.ndarray) -> Iterator[str]:
+    def of_rate(self, walk: Walk) -> Iterator[Doubt]:
         if min(max(walk.fps / rate, rate / walk.fps) for rate in self.rates) > _OTHER_RATE:
             known = " or ".join(f"{rate:g}" for rate in self.rates) if len(self.rates) < 5 else "other rates"
-            yield f"it has {walk.fps:.4g} fps, and the model's walks had {known}"
-        swing = walk.history.swing
-        if (
-            self.swings
-            and swing
-            and not self.swings[0] / _OTHER_SWING < swing < self.swings[1] * _OTHER_SWING
-        ):
-            yield f"a leg swings in {swing:.2f} s, unlike in the model's walks; check fps"
-        if (distance := _distances(features[None], np.array(self.centres))[0]) > self.farthest > 0:
-            yield (
-                f"its features are far from all that the model saw "
-                f"({distance / self.farthest:.1f} × the limit)"
+            yield Doubt("no set", f"it has {walk.fps:.4g} fps, and the model's walks had {known}")
+
+    def of_features(self, features: np.ndarray) -> Iterator[Doubt]:
+        """`features` (D,) are one walk's."""
+        if not self.farthest:
+            return
+        ratio = _FAR * _distances(features[None], np.array(self.centres))[0] / self.farthest
+        if ratio > _FAR:
+            yield Doubt(
+                "decline" if ratio > _TOO_FAR else "warn",
+                f"its features are far from all that the model saw ({ratio:.1f} × the training walks' range)",
             )
 
 
-def thinness(walk: Walk, steps: float, familiar: Familiarity | None) -> Iterator[str]:
-    """Where there is too little in it to go by."""
+def of_steps(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> Iterator[Doubt]:
+    """Where a walk has too little to go by, or a pace that neither the training walks nor people have.
+
+    A model of format 1 has no `familiar`.
+    """
+    steps, swing, cadence = measures["step_count"], _swing(walk, measures), measures["cadence"]
     if np.isnan(steps):
-        yield "its steps cannot be counted"
+        yield Doubt("decline", "its steps cannot be counted")
     elif steps < (familiar.fewest_steps if familiar else FEWEST_STEPS):
-        yield f"it has few strides: {steps:.0f} steps are seen"
+        yield Doubt("warn", f"it has few strides: {steps:.0f} steps are seen")
     if walk.history.missing > MOST_MISSING:
-        yield f"{walk.history.missing:.0%} of its legs' joints are missing"
+        yield Doubt("warn", f"{walk.history.missing:.0%} of its legs' joints are missing")
+    advice = "a pace far outside the model's walks; check fps, and whether it is in slow motion"
+    if _is_outside(swing, [*USUAL_SWINGS, *((familiar and familiar.swings) or ())], _OTHER_SWING):
+        yield Doubt("decline", f"a leg swings in {swing:.2f} s, {advice}")
+    elif np.isnan(swing) and familiar and _is_outside(cadence, familiar.cadences or (), _OTHER_CADENCE):
+        yield Doubt("decline", f"it takes {cadence:.0f} steps a minute, {advice}")
+
+
+def _swing(walk: Walk, measures: pd.Series) -> float:
+    """The seconds for which a foot is off the ground, or NaN. Unlike cadence, illness hardly changes it."""
+    swing = measures["step_time"] * (1 - measures["double_support"] / 100)
+    return float(swing if np.isfinite(swing) else walk.history.swing or np.nan)
+
+
+def _range(values: Sequence[float]) -> tuple[float, float] | None:
+    """Without the outer 2 % at each end; None if most are NaN."""
+    if np.isnan(values).mean() >= 0.5:
+        return None
+    low, high = np.nanquantile(values, [0.02, 0.98]).round(3).tolist()
+    return low, high
+
+
+def _is_outside(value: float, known: Sequence[float], ratio: float) -> bool:
+    return bool(known) and (value < min(known) / ratio or value > max(known) * ratio)
 
 
 def _distances(features: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -1,22 +1,23 @@
-"""New walks under a saved model: grades, their sets, warnings and reasons, by walk, visit or person."""
+"""New walks under a saved model: grades, their sets, warnings and reasons, by walk, visit or subject."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from zoo.config.sections import Decide
 from zoo.encoding.measures import measures_of
-from zoo.errors import require, warn
+from zoo.errors import recorded_warnings, require, warn
 from zoo.evaluation.calibration import set_name
 from zoo.files.console import progress, quietly
 from zoo.methods.explaining import Reasons, reasons_for
-from zoo.motion.walk import Recordings, Walk
-from zoo.runs.familiarity import thinness
+from zoo.motion.visits import Calendar
+from zoo.motion.walk import Recordings, Skipped, Walk
+from zoo.runs.familiarity import Doubt
 from zoo.runs.saved_model import SavedModel
 from zoo.runs.saving import GROUPINGS
 
@@ -28,103 +29,178 @@ NAMES = {
 MOST_TOLD = 5
 
 
+class Row(NamedTuple):
+    """A walk, a visit or a subject. `graded` and `declined` are places among the usable walks."""
+
+    names: tuple[str, ...]
+    graded: list[int]
+    declined: list[int]
+    unusable: list[Skipped]
+
+
 @dataclass(frozen=True)
 class Grading:
-    """`decide` replaces the model's own stages."""
+    """`decide` replaces the model's own stages. With `force`, no usable walk is declined.
+
+    `general` collects the warnings that hold for every grade, and name no walk or subject.
+    """
 
     saved: SavedModel
     recordings: Recordings
     coverage: float
     decide: Decide | None = None
-
-    @cached_property
-    def posteriors(self) -> np.ndarray:
-        """(N, C), before calibration."""
-        grader, walks = self.saved.grader, self.recordings.walks
-        if self.decide is not None and self.decide != self.saved.config.decide:
-            grader = self.saved.deciding(self.decide)
-            warn(
-                "the model was calibrated under its own decide=, so these probabilities are not, "
-                "and have no sets"
-            )
-        return grader.posteriors(walks) if walks else np.empty((0, len(self.saved.data.classes)))
+    force: bool = False
+    general: list[str] = field(default_factory=list)
 
     @cached_property
     def measures(self) -> pd.DataFrame:
         return measures_of(self.saved.data, self.recordings.walks)
 
     @cached_property
-    def warnings(self) -> list[list[str]]:
-        """For each walk: those of its cleaning, and then how it is unlike the training walks."""
+    def doubts(self) -> list[list[Doubt]]:
+        """For each walk, how it is unlike the training walks."""
         walks = self.recordings.walks
-        features: Any = self.saved.grader.model.features(walks) if walks else np.empty((0, 0))
-        unlike = [
-            list(self._differences(*each))
-            for each in zip(walks, features, self.measures["step_count"], strict=True)
+        features: Any = self.saved.grader.model.features(walks) if walks else []
+        found = [
+            list(dict.fromkeys(self.saved.doubts(walk, own, measures)))
+            for walk, own, (_, measures) in zip(walks, features, self.measures.iterrows(), strict=True)
         ]
-        odd = [(walk, own) for walk, own in zip(walks, unlike, strict=True) if own]
+        odd = [(walk, own) for walk, own in zip(walks, found, strict=True) if own]
+        odd.sort(key=lambda each: not self._declines(each[1]))
         for walk, own in odd[:MOST_TOLD]:
-            warn(f"walk {'/'.join(walk.key)}: {'; '.join(own)}, so its grade may be far off")
+            outcome = (
+                "it is declined; force=true grades it" if self._declines(own) else "its grade may be far off"
+            )
+            warn(f"walk {'/'.join(walk.key)}: {'; '.join(each.text for each in own)}, so {outcome}")
         if len(odd) > MOST_TOLD:
-            warn(f"{len(odd) - MOST_TOLD} more walks are unlike the model's; see the column `warning`")
-        return [[*walk.history.warnings, *own] for walk, own in zip(walks, unlike, strict=True)]
+            warn(f"{len(odd) - MOST_TOLD} more walks are unlike the model's; see `warning` and `skipped`")
+        return found
 
     @cached_property
-    def reasons(self) -> list[Reasons]:
-        model, familiar, ordered = (
-            self.saved.grader.model,
-            self.saved.card.familiar,
-            self.saved.data.classes.ordered,
+    def is_declined(self) -> list[bool]:
+        return [self._declines(own) for own in self.doubts]
+
+    @cached_property
+    def posteriors(self) -> np.ndarray:
+        """(N, C), before calibration. A declined walk has NaN, and no stage lets it sway another."""
+        grader, walks, graded = (
+            self.saved.grader,
+            self.recordings.walks,
+            np.flatnonzero(np.logical_not(self.is_declined)),
         )
-        found = []
+        posteriors = np.full((len(walks), len(self.saved.data.classes)), np.nan)
+        with recorded_warnings() as warnings:
+            if not self._is_calibrated:
+                assert self.decide is not None
+                grader = self.saved.deciding(self.decide)
+                warn(
+                    "the model was calibrated under its own decide=, "
+                    "so these probabilities are not, and have no sets"
+                )
+            if len(graded):
+                posteriors[graded] = grader.posteriors([walks[place] for place in graded.tolist()])
+        self.general.extend([*self.saved.warnings, *warnings])
+        return posteriors
+
+    @cached_property
+    def reasons(self) -> dict[int, Reasons]:
+        """By the place of each graded walk."""
+        model, familiar, found = self.saved.grader.model, self.saved.card.familiar, {}
+        habits, ordered = familiar.habits if familiar else {}, self.saved.data.classes.ordered
         with progress("Finding reasons", len(self.recordings.walks), after_seconds=2) as advance, quietly():
-            for walk in self.recordings.walks:
-                found.append(reasons_for(model, walk, familiar.habits if familiar else {}, ordered))
+            for place, walk in enumerate(self.recordings.walks):
+                if not self.is_declined[place]:
+                    found[place] = reasons_for(model, walk, habits, ordered)
                 advance(1)
         return found
 
-    def groups(self, by: str) -> dict[tuple[str, ...], list[int]]:
-        """The walks of each row, by its `NAMES`."""
+    def rows(self, by: str) -> list[Row]:
+        """Subjects keep the order in which they were listed. A subject's visits are sorted by date."""
         require("by", by, NAMES)
-        members = defaultdict(list)
-        for position, walk in enumerate(self.recordings.walks):
-            members[GROUPINGS[by](walk)].append(position)
-        return members
+        walks, skipped, listed = self.recordings.walks, self.recordings.skipped, self.recordings.visits
+        if by == "walk":
+            own = [
+                Row(walk.key, *(([], [place]) if self.is_declined[place] else ([place], [])), [])
+                for place, walk in enumerate(walks)
+            ]
+            return own + [Row(each.key, [], [], [each]) for each in skipped]
+        homes, width = {walk.subject: walk.home for walk in walks}, len(NAMES[by])
+        rows: dict[tuple[str, ...], Row] = {}
+
+        def row_of(cohort: str, subject: str, visit: str) -> Row:
+            names = (homes.get(subject) or cohort, subject, visit)[:width]
+            return rows.setdefault(names, Row(names, [], [], []))
+
+        for (cohort, subject, _), visit in listed.items():
+            row_of(cohort, subject, visit)
+        for place, walk in enumerate(walks):
+            row = rows.setdefault(names := GROUPINGS[by](walk), Row(names, [], [], []))
+            (row.declined if self.is_declined[place] else row.graded).append(place)
+        for each in skipped:
+            row_of(each.cohort, each.subject, listed.get(each.key, each.walk)).unusable.append(each)
+        found = [row for row in rows.values() if row.graded or row.declined or row.unusable]
+        return self._by_date(found) if by == "visit" else found
 
     def table(self, by: str = "walk", why: bool = False) -> pd.DataFrame:
-        """A walk that is unusable has a row with no prediction, and its reason under `skipped`."""
-        rows: list[tuple[tuple[str, ...], list[int]]]
-        if by == "walk":  # two files of one name, from two folders, are still two walks
-            rows = [(walk.key, [position]) for position, walk in enumerate(self.recordings.walks)]
-        else:
-            rows = list(self.groups(by).items())
-        classes, members = self.saved.data.classes, [own for _, own in rows]
-        means = np.reshape([self.posteriors[own].mean(0) for own in members], (-1, len(classes)))
-        table = pd.DataFrame([names for names, _ in rows], columns=NAMES[by])
-        table["label"] = [_shared_label([self.recordings.walks[each] for each in own]) for own in members]
-        table["prediction"] = [classes.names[index] for index in means.argmax(1)]
-        calibration = (
-            self.saved.card.calibrations.get(by) if self.decide in (None, self.saved.config.decide) else None
+        """A row without a prediction has the reason under `skipped`."""
+        rows, classes, walks = self.rows(by), self.saved.data.classes, self.recordings.walks
+        graded = [number for number, row in enumerate(rows) if row.graded]
+        means = np.reshape(
+            [self.posteriors[rows[number].graded].mean(0) for number in graded], (-1, len(classes))
         )
-        table[[f"p_{name}" for name in classes.names]] = (
-            calibration.probabilities(means) if calibration else means
-        )
+        calibration = self.saved.card.calibrations.get(by) if self._is_calibrated else None
         sets = calibration.sets(means, classes.ordered, self.coverage).tolist() if calibration else []
-        added = {
-            "warning": [
-                " | ".join(dict.fromkeys(text for each in own for text in self.warnings[each])) or None
-                for own in members
-            ],
-            "grades": [set_name(each, classes) for each in sets],
-            **({} if by == "walk" else {"walks": [*map(len, members)]}),
-            **({"why": [str(self.reasons_of(own)) for own in members]} if why else {}),
+
+        table = pd.DataFrame([row.names for row in rows], columns=NAMES[by])
+        table["label"] = [
+            _shared_label([walks[each] for each in (*row.graded, *row.declined)]) for row in rows
+        ]
+        table["prediction"] = pd.Series([classes.names[index] for index in means.argmax(1)], graded)
+        chances = calibration.probabilities(means) if calibration else means
+        table = table.join(pd.DataFrame(chances, graded, [f"p_{name}" for name in classes.names]))
+        added: dict[str, dict[int, Any]] = {
+            "skipped": {
+                number: " | ".join(self.left_out(row, by != "walk"))
+                for number, row in enumerate(rows)
+                if not row.graded
+            },
+            "warning": {number: " | ".join(self.warnings(row)) or None for number, row in enumerate(rows)},
+            "grades": {
+                number: set_name(own, classes)
+                for number, own in zip(graded, sets, strict=False)
+                if self._has_set(rows[number])
+            },
         }
-        skipped = pd.DataFrame(self.recordings.skipped, columns=[*NAMES["walk"], "reason"])
-        skipped = skipped[[*NAMES["subject" if by != "walk" else by], "reason"]].rename(
-            columns={"reason": "skipped"}
-        )
-        table = pd.concat([table, skipped], ignore_index=True)
+        if by != "walk":
+            added["walks"] = {number: len(rows[number].graded) for number in graded}
+        if why:
+            added["why"] = {number: str(self.reasons_of(rows[number].graded)) for number in graded}
         return table.assign(**{name: pd.Series(values, dtype=object) for name, values in added.items()})
+
+    def warnings(self, row: Row) -> list[str]:
+        """What preprocessing found in its walks, how they are unlike the model's, and which are left out."""
+        texts = [
+            text
+            for each in (*row.graded, *row.declined)
+            for text in self.recordings.walks[each].history.warnings
+        ]
+        if row.graded:
+            texts += [doubt.text for each in row.graded for doubt in self.doubts[each]]
+            texts += [f"left out {text}" for text in self.left_out(row, with_names=True)]
+        return list(dict.fromkeys(texts))
+
+    def left_out(self, row: Row, with_names: bool) -> list[str]:
+        """Why each of its declined and unusable walks has no grade."""
+        reasons = [
+            (
+                self.recordings.walks[place].name,
+                "declined: "
+                + "; ".join(each.text for each in self.doubts[place] if each.effect == "decline"),
+            )
+            for place in row.declined
+        ]
+        reasons += [(each.walk, each.reason) for each in row.unusable]
+        return [f"{name}: {reason}" if with_names else reason for name, reason in reasons]
 
     def reasons_of(self, walks: Sequence[int]) -> Reasons:
         """Of several walks, the mean causes and no moments."""
@@ -135,21 +211,30 @@ class Grading:
             causes=sorted(causes.to_dict().items(), key=lambda each: -abs(each[1])), moments=[]
         )
 
-    def _differences(self, walk: Walk, features: np.ndarray, steps: float) -> Iterator[str]:
-        card = self.saved.card
-        yield from dict.fromkeys(reason for _, reason in walk.findings.doubts)
-        if walk.findings.is_front and not any(kind.endswith("front") for kind in card.kinds):
-            yield "it is seen from the front, and the model knows only side views and 3D"
-        elif walk.kind not in card.kinds:
-            yield f"it is {walk.kind}, and the model's walks were {' or '.join(card.kinds)}"
-        if card.estimators and walk.history.estimator not in (None, *card.estimators):
-            yield (
-                f"its keypoints are by {walk.history.estimator}, "
-                f"and the model's by {' or '.join(card.estimators)}"
-            )
-        yield from thinness(walk, steps, card.familiar)
-        if card.familiar:
-            yield from card.familiar.differences(walk, features)
+    @property
+    def _is_calibrated(self) -> bool:
+        return self.decide in (None, self.saved.config.decide)
+
+    def _declines(self, doubts: Sequence[Doubt]) -> bool:
+        return not self.force and any(each.effect == "decline" for each in doubts)
+
+    def _has_set(self, row: Row) -> bool:
+        """A set's coverage was measured on walks like the training walks, and is claimed for no others."""
+        return all(doubt.effect == "warn" for each in row.graded for doubt in self.doubts[each])
+
+    def _by_date(self, visits: Sequence[Row]) -> list[Row]:
+        by_subject: dict[tuple[str, ...], dict[str, Row]] = defaultdict(dict)
+        for row in visits:
+            by_subject[row.names[:2]][row.names[2]] = row
+        calendar = Calendar(row.names[2] for row in visits)
+        from_files = {walk.name for walk in self.recordings.walks} | {
+            each.walk for each in self.recordings.skipped
+        }
+        return [
+            own[name]
+            for own in by_subject.values()
+            for name in (calendar.in_order(list(own), from_files) if len(own) > 1 else own)
+        ]
 
 
 def _shared_label(walks: Sequence[Walk]) -> str | None:

@@ -1,15 +1,16 @@
 """The content of `model.json`: all that a saved model depends on, by name and digest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from zoo.config.compose import KEYWORDS
+from zoo.config.grammar import with_texts
 from zoo.config.schema import WEIGHT_KEYWORDS, Config, Member
 from zoo.config.sections import Trainer
-from zoo.encoding.seen import Seen
+from zoo.encoding.seen import Acquaintances, Seen
 from zoo.errors import ZooError
 from zoo.evaluation.calibration import Calibration
 from zoo.files.records import Record
@@ -48,6 +49,13 @@ class ModelCard(Versioned):
     calibrations: dict[str, Calibration] = Field(default_factory=dict)
     """By what a row stands for: "walk", "visit" or "subject"."""
     familiar: Familiarity | None = None
+    source: str | None = None
+    """In an export, whose settings name no data: the `data=` that it was fitted on."""
+
+    @property
+    def training_walks(self) -> Acquaintances:
+        """The labelled walks of this fit, and of those that its weights came from."""
+        return self.seen.labelled | Acquaintances(walks=tuple(self.walks))
 
     @property
     def has_false_rates(self) -> bool:
@@ -84,12 +92,3 @@ def _found(key: str, value: str) -> str:
     if value not in KEYWORDS[key] and not Path(value).expanduser().exists():
         raise ZooError(f"the model needs the file {value}; say where it is with {key}=PATH")
     return value
-
-
-def with_texts(tree: Any, change: Callable[[str], str]) -> Any:
-    """Settings, with every text in them changed."""
-    if isinstance(tree, dict):
-        return {key: with_texts(value, change) for key, value in tree.items()}
-    if isinstance(tree, list):
-        return [with_texts(value, change) for value in tree]
-    return change(tree) if isinstance(tree, str) else tree

@@ -7,7 +7,7 @@ from zoo.config.schema import Config
 from zoo.config.sections import Training
 from zoo.encoding.data import create_data
 from zoo.encoding.loading import bare_encoder
-from zoo.encoding.parts import servable, suited
+from zoo.encoding.parts import servable, suited, with_constructor_defaults
 from zoo.errors import ZooError, recorded_warnings
 from zoo.files.storage import write_json
 from zoo.files.tensors import prefixed, write_tensors
@@ -38,8 +38,8 @@ def pretrain(config: Config) -> tuple[Path, Pretraining]:
     _check(config)
     with claimed(config) as folder, recorded_warnings() as warnings:
         data = create_data(config)
-        data.setup(labels=False)
-        config = suited(config, data)
+        data.setup(labels=False, with_unlabelled=True)
+        config = with_constructor_defaults(suited(config, data))
         wanted = bare_encoder(config.encoder.name, config.encoder.arguments).input
         data.recordings = servable(data.recordings, data, [(config.encoder.name, wanted)])
         walks = sorted(data.recordings.walks, key=lambda walk: walk.key)

@@ -24,8 +24,9 @@ def marks(data: DataModule, encoders: Sequence[LoadedEncoder], config: Config) -
         "simulated data": data.recordings.simulated,
         "random weights": any(encoder.weights == "random" for encoder in encoders),
         "built-in body": needs_body and data.body.name == "builtin",
-        "model-labelled training walks": config.pseudo_labels.name != "none"
-        and len(data.recordings.labelled) < len(data.recordings.walks),
+        "model-labelled training walks": config.pseudo_labels.name != "none",
+        "a head trained on CARE-PD's labels": config.data.name == "carepd"
+        and any(member.head.name == "published" for member in config.each_member),
     }
     return [mark for mark, holds in applies.items() if holds]
 

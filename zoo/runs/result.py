@@ -79,7 +79,9 @@ class Selection(Record):
 
 
 class Result(Summary, Versioned):
-    gait_speed: Floor
+    gait_speed: Floor | None
+    gait_speed_note: str | None = None
+    """Why that baseline is left out, or how many of its walks lacked a speed."""
     classes: tuple[str, ...]
     protocol: str
     skipped: list[Skipped]
@@ -101,6 +103,7 @@ class Result(Summary, Versioned):
     predictability_before: Predictability | None = None
     """Under gradient reversal, that of the encoder before it was trained."""
     uses_unlabelled: bool = False
+    unlabelled_cohorts: tuple[str, ...] = ()
     estimators: tuple[str, ...] = ()
     inner_macro_f1: dict[str, float] = Field(default_factory=dict)
     """With `select`, by fold: the score within its training people."""

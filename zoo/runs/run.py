@@ -10,7 +10,7 @@ import pandas as pd
 
 from zoo.config.compose import resolve, validated
 from zoo.config.grammar import Settings, flatten
-from zoo.config.sections import Columns
+from zoo.config.sections import Columns, Subjects
 from zoo.errors import require
 from zoo.evaluation.calibration import COVERAGE, checked_coverage
 from zoo.runs.folder import MODEL
@@ -70,6 +70,8 @@ class Run:
         why: bool = False,
         coverage: float = COVERAGE,
         decide: Any = None,
+        force: bool = False,
+        subjects: Subjects = None,
         **columns: Any,
     ) -> Any:
         """Grade walks. An unusable one gets a warning and no grade.
@@ -78,11 +80,14 @@ class Run:
         folders, arrays and DataFrames, or a list of them, give a table with a row for each walk, or `by`
         "visit" or "subject". Its `grades` hold the true one with the probability `coverage`. `decide`
         replaces the model's stages. `columns` are a manifest's, such as `fps=30`, for what lacks them.
+        With `subjects="shared"`, an ID means one subject in all cohorts.
+
+        In a table, a walk that the model cannot judge is declined, with the reason in `skipped`, unless
+        `force` is set. A dictionary is the challenge's input, so all its usable walks are graded.
         """
         require("by", by, ("walk",) if isinstance(data, Mapping) else ("walk", "visit", "subject"))
-        table = self._grading(data, coverage, flatten({"decide": decide}) if decide else {}, columns).table(
-            by, why
-        )
+        stages, force = flatten({"decide": decide}) if decide else {}, force or isinstance(data, Mapping)
+        table = self._grading(data, coverage, stages, columns, force, subjects).table(by, why)
         if not isinstance(data, Mapping):
             return table
         classes = self._model.data.classes
@@ -96,14 +101,23 @@ class Run:
             for subject, walks in data.items()
         }
 
-    def _grading(self, data: Any, coverage: float, decide: Settings, columns: Mapping[str, Any]) -> "Grading":
+    def _grading(
+        self,
+        data: Any,
+        coverage: float,
+        decide: Settings,
+        columns: Mapping[str, Any],
+        force: bool,
+        subjects: Subjects,
+    ) -> "Grading":
         from zoo.runs.grading import Grading
 
         for column in columns:
             require("column", column, Columns.model_fields)
         stages = resolve({"decide": self._stored.config.decide.name} | decide).decide if decide else None
         checked_coverage(coverage)
+        if subjects is not None:
+            require("data.subjects", str(subjects), ("per_cohort", "shared"))
         sources = list(data) if isinstance(data, list | tuple) else [data]
-        return Grading(
-            self._model, self._model.read(sources, validated(Columns, flatten(columns))), coverage, stages
-        )
+        recordings = self._model.read(sources, validated(Columns, flatten(columns)), subjects)
+        return Grading(self._model, recordings, coverage, stages, force)

@@ -1,35 +1,45 @@
 """A run's `model/`, opened and checked against what is here now."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from zoo.config.sections import Columns, Decide
+import numpy as np
+import pandas as pd
+
+from zoo.config.sections import Columns, Decide, Subjects
 from zoo.decision.chain import create_stages
 from zoo.decision.encoder_stage import EncoderStage
 from zoo.encoding.data import Source, create_data, read_all
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.parts import is_from_scratch, servable
-from zoo.encoding.seen import DIGEST_LENGTH
 from zoo.errors import ZooError, warn
 from zoo.files.tensors import read_tensors, under
 from zoo.methods.assemble import create_restorers, restore_model
 from zoo.methods.grader import Grader, teach
 from zoo.motion.classes import Classes
-from zoo.motion.walk import Recordings, Walk
+from zoo.motion.walk import Recordings, Walk, view_of
 from zoo.registry import REGISTRIES
+from zoo.runs.familiarity import Doubt, of_steps
 from zoo.runs.formats import Damaged
 from zoo.runs.model_card import ModelCard
 from zoo.runs.saving import CARD, TENSORS, TRAINING, plugins_of
 from zoo.stage import Evidence, Stage
 
+VIEWS = {"3D": "in 3D", "side": "seen from the side", "front": "seen from the front"}
+
 
 class SavedModel:
-    """`precision` is that of the fit: a model that was fitted in float32 never takes the fast path."""
+    """`precision` is that of the fit: a model that was fitted in float32 never takes the fast path.
+
+    `warnings` are about the model itself, and name no walk.
+    """
 
     def __init__(self, folder: Path, moved: Mapping[str, str], precision: str) -> None:
         if not folder.is_dir():
             raise ZooError(f"{folder.parent} holds no model: `zoo fit` saves one, `zoo compare` does not")
         self.folder, self.card = folder, ModelCard.read(folder / CARD)
+        self.warnings: list[str] = []
+        self._changed_code: list[str] = []
         self._check_plugins()
         config = self.card.config_here(moved, folder)
         if precision == "float32":
@@ -41,7 +51,7 @@ class SavedModel:
         pairs = zip(config.each_member, self.starts, strict=True)
         self._check_weights([start for member, start in pairs if not is_from_scratch(member)])
         if self.card.has_false_rates and any(start.module.input.frames is None for start in self.starts):
-            warn(
+            self._warn(
                 "this model was fitted when data.resample=stride distorted speed and cadence, "
                 "and is given walks with the same distortion; fit it again"
             )
@@ -52,13 +62,40 @@ class SavedModel:
         except (KeyError, RuntimeError) as error:
             raise ZooError(f"{folder / TENSORS} is damaged, or does not fit its model: {error}") from error
 
-    def read(self, sources: Sequence[Source], defaults: Columns) -> Recordings:
+    def read(self, sources: Sequence[Source], defaults: Columns, subjects: Subjects = None) -> Recordings:
         """Walks that its encoders cannot take are among the skipped."""
         inputs = [(start.name, start.module.input) for start in self.starts]
-        recordings = servable(read_all(self.data, sources, defaults), self.data, inputs)
+        recordings = servable(read_all(self.data, sources, defaults, subjects), self.data, inputs)
+        recordings.walks = self.data.classes.respelt(recordings.walks)
         recordings.warn_of_skipped()
-        self._warn_of_differences(recordings.walks)
+        self._warn_of_training_subjects(recordings.walks)
         return recordings
+
+    def doubts(self, walk: Walk, features: np.ndarray, measures: pd.Series) -> Iterator[Doubt]:
+        """How a walk, with its `features` (D,), is unlike those that the model learned from."""
+        card = self.card
+        views = sorted({view_of(kind) for kind in card.kinds})
+        # A side video shows all that such encoders take from a 3D walk.
+        is_projected = walk.view == "side" and "3D" in views
+        if walk.view not in views and not is_projected:
+            known = " or ".join(VIEWS[view] for view in views)
+            yield Doubt("decline", f"it is {VIEWS[walk.view]}, and every walk that the model saw was {known}")
+            return
+        if walk.kind not in card.kinds:
+            yield Doubt("no set", f"it is {walk.kind}, and the model's walks were {' or '.join(card.kinds)}")
+        if walk.history.estimator not in (None, *card.estimators):
+            known = " or ".join(card.estimators) or "another estimator"
+            yield Doubt(
+                "no set", f"its keypoints are by {walk.history.estimator}, and the model's by {known}"
+            )
+        if self.data.body.digest != card.body.digest and walk.pose is not None:
+            yield Doubt("no set", f"the model was fitted with another body ({Path(card.body.name).name})")
+        yield from (Doubt("no set", text) for text in self._changed_code)
+        yield from (Doubt("warn", reason) for _, reason in walk.findings.doubts)
+        yield from of_steps(walk, measures, card.familiar)
+        if card.familiar:
+            yield from card.familiar.of_rate(walk)
+            yield from card.familiar.of_features(features)
 
     def deciding(self, decide: Decide) -> Grader:
         """Its model under other stages. Those that learn do so from the training features."""
@@ -95,9 +132,12 @@ class SavedModel:
         for then in self.card.plugins:
             found, which = now.get((then.kind, then.name), then), f"the {then.kind} '{then.name}'"
             if found.digest != then.digest:
-                warn(f"the code of {which} has changed since the fit; grades may be off")
+                self._changed_code.append(text := f"the code of {which} has changed since the fit")
+                warn(f"{text}; grades may be off")
             elif then.fingerprint not in (None, found.fingerprint):
-                warn(f"a helper, value or library of {which} has changed since the fit; grades may be off")
+                self._warn(
+                    f"a helper, value or library of {which} has changed since the fit; grades may be off"
+                )
 
     def _check_weights(self, encoders: Sequence[LoadedEncoder]) -> None:
         if len(encoders) != len(self.card.encoders):
@@ -109,20 +149,19 @@ class SavedModel:
                     f"{self.folder.parent} was fitted with ({recorded.weights}); give that file as weights="
                 )
 
-    def _warn_of_differences(self, walks: Sequence[Walk]) -> None:
-        if new := sorted({walk.kind for walk in walks} - set(self.card.kinds)):
+    def _warn(self, text: str) -> None:
+        self.warnings.append(text)
+        warn(text)
+
+    def _warn_of_training_subjects(self, walks: Sequence[Walk]) -> None:
+        known = self.card.training_walks
+        if seen := known.recordings_among(walks):
             warn(
-                f"the model was fitted on {' and '.join(self.card.kinds)} walks, but these include "
-                f"{' and '.join(new)}; their joints lie differently, so grades may be off"
+                f"the model was trained on {len(seen)} of these {len(walks)} walks, "
+                "so their grades flatter it"
             )
-        body = self.card.body
-        if self.data.body.digest != body.digest and any(walk.pose is not None for walk in walks):
-            warn(f"the model was fitted with another body ({body.name}), so grades may be off")
-        known = set(self.card.walks)
-        if seen := sum(walk.digest[:DIGEST_LENGTH] in known for walk in walks):
-            warn(f"the model was trained on {seen} of these {len(walks)} walks, so their grades flatter it")
-        elif people := self.card.seen.labelled.among(walks):
+        elif people := known.among(walks):
             warn(
                 f"the model has seen labelled walks of {len(people)} of these people, "
-                f"so their grades flatter it"
+                "so their grades flatter it"
             )

@@ -13,6 +13,7 @@ from zoo.decision.averaging import by_group
 from zoo.encoding.data import DataModule
 from zoo.encoding.loading import LoadedEncoder
 from zoo.encoding.measures import measures_of
+from zoo.encoding.parts import uses_unlabelled
 from zoo.encoding.seen import DIGEST_LENGTH, Acquaintances, Seen, seen_by_weights
 from zoo.encoding.source import code_digest
 from zoo.evaluation.calibration import Calibration, rows_of
@@ -47,10 +48,7 @@ def save_model(
     walks = data.recordings.labelled
     training = evidence(grader.model, walks)
     familiar = Familiarity.of(walks, training.features, measures_of(data, walks), data.habits(walks))
-    uses_unlabelled = config.pseudo_labels.name != "none" or any(
-        each.uses_unlabelled for each in config.trainings
-    )
-    others = [walk for walk in data.recordings.walks if walk.label is None and uses_unlabelled]
+    others = [walk for walk in data.recordings.walks if walk.label is None] if uses_unlabelled(config) else []
     write_card(
         folder,
         config,

@@ -53,9 +53,15 @@ class StoredRun:
         return self._table(PREDICTIONS, self.result.seeds, self.result.macro_f1)
 
     @cached_property
-    def floor(self) -> pd.DataFrame:
-        """The predictions of gait speed alone, on the same folds."""
-        return self._table(FLOOR, [0], self.result.gait_speed.macro_f1)
+    def floor(self) -> pd.DataFrame | None:
+        """The predictions of gait speed alone, on the same folds, unless the walks had no speeds."""
+        if self.result.gait_speed is None:
+            return None
+        table = self._table(FLOOR, [0], self.result.gait_speed.macro_f1)
+        # Before format 3 it was fitted even then, and so gave every class the same probability.
+        chances = table[[f"p_{name}" for name in self.result.classes]].to_numpy()
+        is_blind = np.allclose(chances.max(1) * (chances > 0).sum(1), 1, atol=1e-4)
+        return None if is_blind and self.result.format_version < 3 else table
 
     @cached_property
     def portrait(self) -> Portrait | None:

@@ -3,16 +3,20 @@
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from zoo.config.compose import resolve
-from zoo.config.presets import read_yaml
+from zoo.config.presets import read_yaml, rows, with_experiment
 from zoo.config.schema import Config
+from zoo.config.sections import PlainLabels
+from zoo.config.unused import why_protocol_ignores
 from zoo.encoding.data import DataModule, create_data
-from zoo.encoding.parts import suited, without_partial_bodies
+from zoo.encoding.measures import measures_of
+from zoo.encoding.parts import suited, uses_unlabelled, with_constructor_defaults, without_partial_bodies
 from zoo.encoding.seen import seen_by_weights
-from zoo.errors import ZooError, recorded_warnings, warn
+from zoo.errors import Unsuited, ZooError, recorded_warnings, warn
 from zoo.evaluation.evaluator import Trial, fit_trials, tested
 from zoo.evaluation.tally import Tally
 from zoo.files.console import quietly
@@ -46,13 +50,20 @@ class Fitted:
     reused: bool = False
 
 
+class Baseline(NamedTuple):
+    """The predictions of gait speed alone. `note` says why there are none, or how many walks lack a speed."""
+
+    predictions: pd.DataFrame | None
+    note: str | None
+
+
 class Workbench:
     """It keeps all the data that it has read, but only the latest models."""
 
     def __init__(self) -> None:
         self._data: dict[str, tuple[DataModule, list[str]]] = {}
         self._unreadable: dict[str, ZooError] = {}
-        self._floors: dict[str, pd.DataFrame] = {}
+        self._baselines: dict[str, Baseline] = {}
         self._fitted: dict[tuple[str, bool], Fitted] = {}
         self._inner: dict[str, dict[str, list[Trial]]] = {}
 
@@ -60,9 +71,11 @@ class Workbench:
         read, reading_warnings = self._read(config)
         data = read.sharing_walks(config)
         with recorded_warnings() as warnings:
-            config = suited(config, data)
+            config = with_constructor_defaults(suited(config, data))
             data.recordings = without_partial_bodies(config, data)
             folds = data.folds()
+            _check_splits(config, data)
+            config = _with_possible_pseudo_labels(config, folds)
             met = _people_met(config, folds)
         return Setting(config, data, folds, reading_warnings + warnings, met)
 
@@ -87,32 +100,70 @@ class Workbench:
         }
         return {name: tally.by_seed(tally.confusions())["macro_f1"].item() for name, tally in tallies.items()}
 
-    def floor(self, setting: Setting) -> pd.DataFrame:
-        """The predictions of gait speed alone, on the same folds."""
+    def baseline(self, setting: Setting) -> Baseline:
+        """Gait speed alone, on the same folds."""
         config = setting.config
         key = identity(config.data, config.body, config.protocol, setting.data.recordings.skipped)
-        if key not in self._floors:
-            floor = resolve(read_yaml("floor") | {"body": config.body})
-            data = setting.data.sharing_walks(floor)
+        if key not in self._baselines:
             with quietly():
-                trials = fit_trials(create_method(floor, data, Path()), [(fold, 0) for fold in setting.folds])
-                self._floors[key] = tested(trials, floor.decide, data.classes)
-        return self._floors[key]
+                self._baselines[key] = _speed_baseline(setting)
+        return self._baselines[key]
 
     def _read(self, config: Config) -> tuple[DataModule, list[str]]:
-        key = identity(config.data, config.body, config.augment)
+        with_unlabelled = config.data.name == "carepd" and uses_unlabelled(config)
+        key = identity(config.data, config.body, config.augment, with_unlabelled)
         if key in self._unreadable:  # or each cell of a grid would wait for the same failed download
             raise self._unreadable[key]
         if key not in self._data:
             try:
                 with recorded_warnings() as warnings:
                     data = create_data(config)
-                    data.setup()
+                    data.setup(with_unlabelled=with_unlabelled)
             except ZooError as error:
                 self._unreadable[key] = error
                 raise
             self._data[key] = data, warnings
         return self._data[key]
+
+
+def _check_splits(config: Config, data: DataModule) -> None:
+    """Refuse what only the data can show to be pointless."""
+    if len(labels := {walk.label for walk in data.recordings.labelled}) == 1:
+        raise ZooError(f"every labelled walk has the label {labels.pop()}; a model needs two or more classes")
+    for name, default in read_yaml("config")["protocol"].items():
+        value = getattr(config.protocol, name)
+        if value != default and (reason := why_protocol_ignores(config, name, data.protocol)):
+            raise ZooError(f"protocol.{name}={value} would have no effect: on this data, {reason}")
+
+
+def _with_possible_pseudo_labels(config: Config, folds: list[Fold]) -> Config:
+    """Without unlabelled walks, a paper's system still runs, and is recorded as having no pseudo labels."""
+    if (source := config.pseudo_labels.name) == "none" or any(fold.unlabelled for fold in folds):
+        return config
+    fault = f"pseudo_labels={source} needs unlabelled walks that training may see, and there are none"
+    if (
+        rows(config.experiment)
+        or with_experiment({"experiment": config.experiment}).get("pseudo_labels") != source
+    ):
+        raise Unsuited(fault)
+    warn(f"{fault}, so experiment={config.experiment} runs without pseudo labels")
+    return config.replace(pseudo_labels=PlainLabels(name="none"))
+
+
+def _speed_baseline(setting: Setting) -> Baseline:
+    config = resolve(read_yaml("floor") | {"body": setting.config.body})
+    data = setting.data.sharing_walks(config)
+    walks = list(dict.fromkeys(walk for fold in setting.folds for walk in fold.test))
+    unmeasured = int(measures_of(data, walks)["speed"].isna().sum())
+    count = f"{unmeasured} of the {len(walks)} walks have no speed that can be measured"
+    if unmeasured >= len(walks) / 2:
+        return Baseline(None, count)
+    try:
+        trials = fit_trials(create_method(config, data, Path()), [(fold, 0) for fold in setting.folds])
+    except Unsuited:
+        return Baseline(None, "most training walks of a fold have no speed that can be measured")
+    note = f"{count}, and were given the training mean" if unmeasured else None
+    return Baseline(tested(trials, config.decide, data.classes), note)
 
 
 def _people_met(config: Config, folds: list[Fold]) -> int:

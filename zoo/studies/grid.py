@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from zoo.config.compose import resolve
+from zoo.config.compose import refuse_unused, resolve
 from zoo.config.grammar import Settings, flatten, gather, is_path, parse_value, split
 from zoo.config.presets import overlaid, rows, rungs, with_experiment
 from zoo.config.schema import WEIGHT_KEYWORDS, Config
 from zoo.config.sections import INPUT_ARGUMENTS
+from zoo.config.unused import why_unused
 from zoo.errors import ZooError
 from zoo.files.identity import identity
 from zoo.registry import ENCODERS, HEADS, STAGES
@@ -47,14 +48,10 @@ def cells_of(arguments: Iterable[str], keywords: Mapping[str, Any] | None = None
         for rung, settings in _steps(shared | point)
     ]
     cells: dict[str, Cell] = {}
-    for settings, (_, choices, rung) in zip(
-        _applicable([each for each, _, _ in wanted]), wanted, strict=True
-    ):
-        cell = Cell(resolve(settings, is_rung=bool(rung)), choices, rung)
-        if not rung:
-            cell = Cell(
-                cell.config, {key: value for key, value in choices.items() if _matters(key, settings)}
-            )
+    grid = _effective(_applicable([settings for settings, _, _ in wanted]))
+    for settings, (_, choices, rung) in zip(grid, wanted, strict=True):
+        refuse_unused(settings, config := resolve(settings, is_rung=bool(rung)))
+        cell = Cell(config, {key: value for key, value in choices.items() if rung or key in settings}, rung)
         cells.setdefault(identity(cell.config, rung and cell.label), cell)
     return list(cells.values())
 
@@ -112,17 +109,29 @@ def _axes(arguments: list[str], keywords: Settings) -> tuple[Settings, dict[str,
     return gather(shared, own), axes
 
 
-def _applicable(grid: list[Settings]) -> Iterator[Settings]:
+def _applicable(grid: list[Settings]) -> list[Settings]:
     """Each cell's settings, less the arguments that only other cells take."""
     choosy = {key for settings in grid for key in settings if "." in key and key.startswith(CHOOSY_SECTIONS)}
     if not choosy:
-        yield from grid
-        return
+        return grid
     bare = [resolve({key: each[key] for key in each if key not in choosy}, is_rung=True) for each in grid]
-    taken = [{key for key in choosy if _takes(config, key)} for config in bare]
+    return _dealt(grid, [{key for key in choosy if _takes(config, key)} for config in bare])
+
+
+def _effective(grid: list[Settings]) -> list[Settings]:
+    """Each cell's settings, less those that have an effect only on other cells."""
+    configs = [resolve(settings, is_rung=True) for settings in grid]
+    keys = {key for settings in grid for key in settings}
+    return _dealt(grid, [{key for key in keys if not why_unused(config, key)} for config in configs])
+
+
+def _dealt(grid: list[Settings], taken: list[set[str]]) -> list[Settings]:
+    """A key that no cell takes stays with all of them, and so is refused."""
     taken_by_some = set().union(*taken)
-    for settings, own in zip(grid, taken, strict=True):
-        yield {key: value for key, value in settings.items() if key in own or key not in taken_by_some}
+    return [
+        {key: value for key, value in settings.items() if key in own or key not in taken_by_some}
+        for settings, own in zip(grid, taken, strict=True)
+    ]
 
 
 def _takes(config: Config, key: str) -> bool:
@@ -136,8 +145,3 @@ def _takes(config: Config, key: str) -> bool:
     if section == "decide" and rest:
         return name in config.decide.stages and STAGES.takes(name, rest[0])
     return any(key in flatten(each.model_dump()) for each in (config, *members))
-
-
-def _matters(key: str, settings: Settings) -> bool:
-    is_for_another = key.startswith("weights.") and key[8:] not in str(settings.get("encoder")).split("+")
-    return key in settings and not is_for_another

@@ -45,6 +45,7 @@ def _selected(cells: Mapping[str, StoredRun], study: Path) -> StoredRun:
             ),
             "scope": max((each.scope for each in every), key=SCOPES.index),
             "uses_unlabelled": any(each.uses_unlabelled for each in every),
+            "unlabelled_cohorts": tuple(sorted({name for each in every for name in each.unlabelled_cohorts})),
             "seconds": sum(each.seconds for each in every),
             "sources": tuple(dict.fromkeys(source for each in every for source in each.sources)),
             **{
@@ -63,7 +64,8 @@ def _selected(cells: Mapping[str, StoredRun], study: Path) -> StoredRun:
     config = usual.config.replace(out=str(study / f"selected-{name}"), overwrite=True)
     with claimed(config, waits=True) as folder:
         write_csv(predictions, folder.draft / PREDICTIONS)
-        write_csv(usual.floor, folder.draft / FLOOR)
+        if usual.floor is not None:
+            write_csv(usual.floor, folder.draft / FLOOR)
         write_json(folder.draft / RESULT, result.plain())
         folder.publish(config)
     return StoredRun(folder.path)

@@ -10,8 +10,9 @@ from filelock import FileLock
 from zoo.config.presets import rows
 from zoo.errors import ZooError, warn
 from zoo.files.console import messages, results
-from zoo.report.ladder import Rung, write_ladders
-from zoo.report.write import spare_users_files, write_report
+from zoo.files.outputs import Outputs
+from zoo.report.ladder import LADDER, SIGNATURE, Rung, write_ladders
+from zoo.report.write import report_outputs, write_report
 from zoo.runs.collection import current, runs_among
 from zoo.runs.folder import is_finished
 from zoo.runs.stored import StoredRun
@@ -47,7 +48,9 @@ def run_study(cells: Sequence[Cell]) -> Study:
     study = Path(cells[0].config.out or DEFAULT_FOLDER).absolute()
     if study.is_file() or is_finished(study):
         raise ZooError(f"out={study} is a {'file' if study.is_file() else 'run'}; give the study a folder")
-    spare_users_files(study, with_ladder=any(cell.rung for cell in cells))
+    outputs = report_outputs(study, [study], cells[0].config.overwrite)
+    if any(cell.rung for cell in cells):
+        outputs.check(study / LADDER, SIGNATURE)
     bench, launcher = Workbench(), cells[0].config.launcher
     plan = make_plan(cells, study, bench)
     if len(refusals := {step.refusal for step in plan}) == 1 and None not in refusals:
@@ -86,16 +89,17 @@ def run_study(cells: Sequence[Cell]) -> Study:
     ]
     with FileLock(study / ".report.lock"):  # whoever writes last has seen every cell
         selected = selections(done, study) if cells[0].config.select else []
-        board, ladder = _report([*done.values(), *selected], study), write_ladders(rungs, study, results)
+        board = _report([*done.values(), *selected], study, outputs)
+        ladder = write_ladders(rungs, study, outputs, results)
     predictions = pd.concat({label: run.predictions for label, run in done.items()}, names=["cell"])
     return Study(study, board, ladder, predictions.reset_index("cell").reset_index(drop=True), failures)
 
 
-def _report(done: Sequence[StoredRun], study: Path) -> pd.DataFrame:
+def _report(done: Sequence[StoredRun], study: Path, outputs: Outputs) -> pd.DataFrame:
     """Of these cells, and of those that other commands have finished in the folder."""
     own = {run.path: run for run in done}
     others = [path for path in sorted(study.iterdir()) if path not in own and is_finished(path)]
     earlier, faults = runs_among(others)
     for fault in faults:
         warn(f"{fault}; that run is left out")
-    return write_report(current([*own.values(), *earlier], preferred=own), study, results)
+    return write_report(current([*own.values(), *earlier], preferred=own), study, outputs, results)

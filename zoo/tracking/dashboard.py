@@ -9,6 +9,7 @@ import wandb_workspaces.workspaces as workspaces
 
 from zoo.config.sections import Wandb
 from zoo.errors import ZooError
+from zoo.runs.anonymous import anonymous
 from zoo.runs.stored import StoredRun
 from zoo.tracking.figures import cohort_metric
 
@@ -38,7 +39,7 @@ def dashboard(entity: str, project: str, cohorts: Sequence[str]) -> workspaces.W
 
 def publish(runs: Sequence[StoredRun], settings: Wandb) -> str:
     """Save it as a view of the W&B project, and give its address."""
-    cohorts = sorted({cohort for run in runs for cohort in run.result.cohorts})
+    cohorts = sorted({cohort for run in runs for cohort in anonymous([run])[0].result.cohorts})
     try:
         entity = settings.entity or wandb.Api().default_entity
         return dashboard(str(entity), settings.project, cohorts).save().url

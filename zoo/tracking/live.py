@@ -9,6 +9,7 @@ from zoo.config.grammar import flatten
 from zoo.config.schema import Config
 from zoo.config.sections import Wandb
 from zoo.errors import warn
+from zoo.runs.anonymous import anonymous_config
 from zoo.training.watching import watched
 
 QUIET: dict[str, Any] = {
@@ -55,7 +56,7 @@ def _started(config: Config, settings: Wandb, group: str | None) -> Any:
 
     name, own = (
         Path(config.out or config.encoder.name).name,
-        flatten(config.plain("members", "out", "logger", "plugins")),
+        flatten(anonymous_config(config).plain("members", "out", "logger", "plugins")),
     )
     return wandb.init(
         project=settings.project,

@@ -5,6 +5,7 @@ from typing import Any
 from zoo.config.sections import Logger, Wandb
 from zoo.errors import warn
 from zoo.files.identity import identity
+from zoo.runs.anonymous import anonymous
 from zoo.runs.cautions import abridged, cautions
 from zoo.runs.stored import StoredRun
 from zoo.tracking import figures
@@ -17,9 +18,10 @@ def log_run(run: StoredRun, settings: Logger, group: str) -> bool:
     """Whether all went well. The group of `settings` comes first."""
     if settings.name != "wandb":
         return True
+    (shown,) = anonymous([run])
     try:
         for seed in run.result.seeds:
-            _log_seed(run, seed, settings, settings.group or group)
+            _log_seed(shown, seed, settings, settings.group or group)
     except Exception as error:
         warn(f"W&B failed ({error}). The run is saved; upload it with `zoo report {run.path} logger=wandb`")
         return False

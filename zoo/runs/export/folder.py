@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,15 +10,17 @@ from pathlib import Path
 import yaml
 
 from zoo.config.compose import resolve
+from zoo.config.grammar import with_texts
 from zoo.config.schema import WEIGHT_KEYWORDS, Config
 from zoo.config.sections import ManifestData, Part, Trainer
-from zoo.encoding.parts import create_head, is_from_scratch
-from zoo.errors import ZooError
+from zoo.encoding.parts import is_from_scratch
+from zoo.errors import markdown_text
 from zoo.files.storage import write_json, write_text
 from zoo.files.tensors import write_tensors
-from zoo.methods.assemble import heads_of
+from zoo.runs.anonymous import with_cohorts_renamed
+from zoo.runs.export.privacy import without_individuals
 from zoo.runs.folder import CONFIG, EXPORTED, MODEL
-from zoo.runs.model_card import BROUGHT, with_texts
+from zoo.runs.model_card import BROUGHT
 from zoo.runs.result import Result
 from zoo.runs.saved_model import SavedModel
 from zoo.runs.saving import CARD, TENSORS
@@ -26,11 +29,6 @@ CAREPD_TERMS = "CARE-PD: CC BY-NC 4.0 by its terms, and CC BY-NC-ND 4.0 by its d
 
 
 def export_folder(saved: SavedModel, result: Result, target: Path) -> None:
-    for part in heads_of(saved.config):
-        if create_head(part).is_transductive:
-            raise ZooError(
-                f"this run cannot be exported: head={part.name} keeps every training walk's features"
-            )
     (target / MODEL / BROUGHT).mkdir(parents=True)
     shutil.copyfile(saved.folder / TENSORS, target / MODEL / TENSORS)
     config, card = _anonymous(saved, target / MODEL), saved.card
@@ -41,6 +39,7 @@ def export_folder(saved: SavedModel, result: Result, target: Path) -> None:
     card = card.model_copy(
         update={
             "config": config,
+            "source": card.source or card.config.data.name,
             "encoders": [
                 each
                 if each.weights in (*WEIGHT_KEYWORDS, "own")
@@ -48,6 +47,7 @@ def export_folder(saved: SavedModel, result: Result, target: Path) -> None:
                 for each, own in zip(card.encoders, kept, strict=True)
             ],
             "body": card.body.model_copy(update={"name": config.body}),
+            "familiar": card.familiar and without_individuals(card.familiar, result),
             "seen": card.seen.model_copy(update=nameless),
         }
     )
@@ -98,12 +98,10 @@ def _without_names(result: Result) -> Result:
     naming = re.compile("|".join([r"[/\\]|cohort ", *(rf"\b{re.escape(name)}\b" for name in names)]))
     warnings = [text for text in result.warnings if not naming.search(text)]
     withheld = len(result.warnings) - len(warnings)
-    return result.model_copy(
+    return with_cohorts_renamed(result, names).model_copy(
         update={
-            "cohorts": {names[name]: scores for name, scores in result.cohorts.items()},
-            "worst_cohort": names[result.worst_cohort],
             "warnings": warnings + [f"{withheld} more, which name walks, cohorts or files"] * bool(withheld),
-            **{"skipped": [], "fits": [], "sources": (), "inner_macro_f1": {}},
+            **{"skipped": [], "fits": [], "sources": (), "inner_macro_f1": {}, "unlabelled_cohorts": ()},
         }
     )
 
@@ -113,18 +111,24 @@ def _model_card(saved: SavedModel, result: Result, skipped: int) -> Iterator[str
     origin = {"demo": "simulated walks", "carepd": "CARE-PD", "manifest": "its maker's own recordings"}[
         config.data.name
     ]
-    yield from (f"# A gait-zoo model: {config.encoder.name}", "")
-    yield (
-        "It grades a walk. It is a research tool, "
-        "not a medical device.\n\n    zoo predict THIS_FOLDER RECORDING\n"
+    files = [f"plugins={Path(each).name}" for each in config.plugins]
+    if config.body != "builtin":
+        files.append(f"body={Path(config.body).name}")
+    command = shlex.join(
+        ["zoo", "predict", "THIS_FOLDER", "RECORDING", *(" ".join(each.split()) for each in files)]
     )
+    yield from (f"# A gait-zoo model: {markdown_text(config.encoder.name)}", "")
+    yield f"It grades a walk. It is a research tool, not a medical device.\n\n    {command}\n"
     if config.body != "builtin":
         yield "Give it your own copy of the SMPL model, with `body=`.\n"
     for plugin in card.plugins:
-        yield f"It needs the plugin {plugin.kind} `{plugin.name}`.\n"
+        yield f"It needs the plugin {plugin.kind} {markdown_text(plugin.name)}, which is not included.\n"
     yield "## Data\n"
     yield f"{result.n_walks} walks of {result.n_people} people, from {origin}; {skipped} more were skipped."
-    yield f"They were {' or '.join(card.kinds)}. People in each class: {result.people_per_class}.\n"
+    counts = ", ".join(
+        f"{count} in class {markdown_text(name)}" for name, count in result.people_per_class.items()
+    )
+    yield f"They were {' or '.join(card.kinds)}. Of the people, there were {counts}.\n"
     yield f"## Scores\n\nOn held-out people, by protocol={result.protocol}. Grades are {result.scope}.\n"
     yield "| people | macro-F1 | 95 % interval | QWK |\n|---|--:|--:|--:|"
     for name, scores in {**(result.cohorts if len(result.cohorts) > 1 else {}), "all": result}.items():
@@ -133,15 +137,18 @@ def _model_card(saved: SavedModel, result: Result, skipped: int) -> Iterator[str
             f"| {name} | {scores.macro_f1:.3f} | {interval} | "
             f"{'–' if scores.qwk is None else f'{scores.qwk:.3f}'} |"
         )
-    yield (
-        f"\nGait speed alone scores {result.gait_speed.macro_f1:.3f}, "
-        f"and guessing {result.guessing.macro_f1:.3f}.\n"
+    speed = (
+        f"scores {result.gait_speed.macro_f1:.3f}"
+        if result.gait_speed
+        else f"is left out: {result.gait_speed_note}"
     )
+    yield f"\nGuessing scores {result.guessing.macro_f1:.3f}. Gait speed alone {speed}.\n"
     yield (
         "## Warnings\n\n- At another clinic it may do far worse, and its sets of grades lose their guarantee."
     )
     yield from (
-        f"- {text}" for text in (*(f"It was fitted with {mark}." for mark in result.marks), *result.warnings)
+        f"- {markdown_text(text)}"
+        for text in (*(f"It was fitted with {mark}." for mark in result.marks), *result.warnings)
     )
     yield "\n## Licences\n\n- gait-zoo: Apache-2.0"
     for start in saved.starts:

@@ -1,1 +1,0 @@
-head: logistic # as for every floor

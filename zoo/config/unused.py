@@ -1,0 +1,73 @@
+"""Settings that would change nothing. They are refused, so that no run records one as if it had been used."""
+
+from zoo.config.schema import WEIGHT_KEYWORDS, Config
+from zoo.registry import ENCODERS
+
+UNSHUFFLED = ("loco", "l2co", "cross", "loso")
+"""The protocols whose folds the cohorts or the subjects settle."""
+
+
+def why_unused(config: Config, key: str) -> str | None:
+    """Say why the setting `key` has no effect on this configuration, or return None if it has one."""
+    section, _, name = key.partition(".")
+    if section == "head" and name:
+        if all(name in config.replaced_by_training(member) for member in config.each_member):
+            return "a head that trains with its encoder follows adapt.head_lr, adapt.epochs and the like"
+    elif section == "adapt" and name:
+        return _of_training(config, name)
+    elif section == "trainer":
+        return None if config.trainings else _of_idle_trainer(name, config.trainer.arguments.get(name))
+    elif section == "captions":
+        if not config.uses_captions:
+            return "no encoder is aligned with captions; see adapt.alignment"
+    elif section == "protocol":
+        return why_protocol_ignores(config, name, config.protocol.name)
+    elif section == "weights":
+        return _of_weights(config, name)
+    elif key == "ensemble.fuse" and not config.members:
+        return "there is one encoder; join several as in encoder=gaitgraph+gait_ratios"
+    elif key == "data.subjects" and config.data.name != "manifest" and config.data.extra is None:
+        return f"the subjects of data={config.data.name} are per cohort"
+    return None
+
+
+def why_protocol_ignores(config: Config, name: str, protocol: str) -> str | None:
+    """The same for `protocol.NAME`, where `protocol` may be what `auto` has come to."""
+    settings = config.protocol
+    if name == "official" and config.data.name != "carepd":
+        return "only CARE-PD has official folds"
+    draws_subjects = name == "seed" and (settings.people is not None or config.select)
+    if name in ("k", "seed") and protocol in UNSHUFFLED and settings.local is None and not draws_subjects:
+        return f"protocol={protocol} has fixed folds; choose protocol=kfold"
+    return None
+
+
+def _of_idle_trainer(name: str, value: object) -> str | None:
+    if name == "devices":
+        count = len(value) if isinstance(value, list) else value if isinstance(value, int) else 1
+        return None if count == 1 else "a frozen encoder runs on one device, and none is trained"
+    return None if name == "accelerator" else "no encoder is trained; choose an adapt= other than frozen"
+
+
+def _of_training(config: Config, name: str) -> str | None:
+    if not (trainings := config.trainings):
+        return "no encoder is trained"
+    if name.startswith("experts.") and all(each.merge == "none" for each in trainings):
+        return "there are no experts; see adapt.merge"
+    if name.endswith("epochs") and "max_epochs" in config.trainer.arguments:
+        return "trainer.max_epochs takes its place; give only one of them"
+    if name in ("lora_alpha", "lora_layers") and not any(each.lora_rank for each in trainings):
+        return "there are no adapters; see adapt.lora_rank"
+    if name == "temperature" and not any(each.alignment or each.contrast for each in trainings):
+        return "only adapt.alignment and adapt.contrast have a temperature"
+    return None
+
+
+def _of_weights(config: Config, encoder: str) -> str | None:
+    members = [member for member in config.each_member if encoder in ("", member.encoder.name)]
+    if not members:
+        return f"{encoder} is not among the encoders"
+    has_none = all(ENCODERS.about(member.encoder.name).get("parameters") == 0 for member in members)
+    if has_none and any(member.weights not in WEIGHT_KEYWORDS for member in members):
+        return f"{members[0].encoder.name} has no weights"
+    return None

@@ -1,0 +1,44 @@
+"""What would put one subject on both sides of a fold, however the subjects are split."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from zoo.config.sections import Subjects
+from zoo.motion.subjects import cohorts_by_subject
+from zoo.motion.walk import Recordings, Walk
+
+LEAST_SHARED_FRAMES = 8  # different recordings may share a frame or two, such as a rest pose at the start
+
+
+def leaks(recordings: Recordings, subjects: Subjects) -> Iterator[str]:
+    """Describe each fault that forbids cross-validation, and say how to put it right."""
+    repeated = {name: own for name, own in cohorts_by_subject(recordings).items() if len(own) > 1}
+    if repeated and subjects is None:
+        name, cohorts = next(iter(repeated.items()))
+        others = f" (and so are {len(repeated) - 1} more IDs)" if len(repeated) > 1 else ""
+        yield (
+            f"the subject ID '{name}' is in the cohorts {' and '.join(cohorts)}{others}. If each cohort "
+            "numbers its own subjects, add data.subjects=per_cohort; if an ID is the same person everywhere, "
+            "add data.subjects=shared"
+        )
+    for one, other in _copies(recordings.walks):
+        if one.person != other.person:
+            yield (
+                f"the same recording is listed under two subjects: {'/'.join(one.key)} and "
+                f"{'/'.join(other.key)}. Remove one of them, or list both under one subject"
+            )
+
+
+def _copies(walks: Sequence[Walk]) -> Iterator[tuple[Walk, Walk]]:
+    """Each walk that repeats frames of an earlier one, after that one."""
+    digests = [walk.history.frame_digests for walk in walks]
+    if not digests:
+        return
+    owners = np.repeat(np.arange(len(walks)), [len(each) for each in digests])
+    _, first, frame = np.unique(np.concatenate(digests), return_index=True, return_inverse=True)
+    pairs = pd.DataFrame({"earlier": owners[first][frame], "later": owners}).query("earlier != later")
+    for (earlier, later), shared in pairs.value_counts(sort=False).items():
+        if shared >= min(LEAST_SHARED_FRAMES, len(digests[later])):
+            yield walks[earlier], walks[later]

@@ -1,0 +1,99 @@
+"""Visits that are named by their date: reading the date, and putting a subject's visits in order."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+
+from dateutil import parser
+
+from zoo.errors import ZooError
+
+_TIME = r"(?:[ T_]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z|[+-]\d\d:?\d\d)?)?"
+_DAY, _YEAR, _GAP = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[-/., _]*"
+_MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+# dateutil would also take "3" or "May" for a date in this year, so it is given only what has these shapes.
+_DATE = re.compile(
+    r"(?<![a-z\d])(?P<date>"
+    rf"{_YEAR}(?:[-/._ ]\d\d?){{1,2}}|{_YEAR}[01]\d[0-3]\d"
+    rf"|(?P<first>\d\d?)(?P<mark>[-/.]|\. | )(?P<second>\d\d?)(?P=mark)(?:{_YEAR}|\d\d)"
+    rf"|{_DAY}{_GAP}(?:of )?{_MONTH}{_GAP}(?:{_YEAR}|\d\d)"
+    rf"|{_YEAR}{_GAP}{_MONTH}(?:{_GAP}{_DAY})?"
+    rf"|{_MONTH}{_GAP}(?:{_DAY}[-/., _]+)?{_YEAR}"
+    rf"|\d\d?[-/.]{_YEAR}|^{_YEAR}$"
+    rf")(?P<time>{_TIME})(?!\d)",
+    re.IGNORECASE,
+)
+# A month in another language; or "Mar-26", which a spreadsheet writes for both a month and a day.
+_UNCLEAR = re.compile(
+    rf"\d\d?\.?[- ](?:de )?[^\W\d]{{3,}}\.?[- ](?:de )?{_YEAR}|{_MONTH}{_GAP}\d\d?|\d\d?{_GAP}{_MONTH}",
+    re.IGNORECASE,
+)
+
+
+class Calendar:
+    """Reads the dates in the names of a table's visits.
+
+    01/03/2026 can be read in two ways. Other names of the same table settle it, as 13/03/2026 does.
+    """
+
+    def __init__(self, names: Iterable[str]) -> None:
+        found = [match for name in set(names) if (match := _DATE.search(name)) and match["first"]]
+        orders = {int(each["first"]) > 12 for each in found if max(_day_and_month(each)) > 12}
+        self._is_day_first = orders.pop() if len(orders) == 1 else None
+
+    def date_in(self, name: str) -> datetime | None:
+        """Return the date that `name` holds, or None. An ambiguous or impossible one raises ZooError."""
+        advice = "write the year first, as in 2026-03-01"
+        if not (match := _DATE.search(name)):
+            if _UNCLEAR.fullmatch(name):
+                raise ZooError(f"the visit '{name}' looks like a date, but it is unclear which; {advice}")
+            return None
+        if match["first"] and self._is_day_first is None:
+            one, other = _day_and_month(match)
+            if one != other and max(one, other) <= 12:
+                raise ZooError(
+                    f"the visit '{name}' is ambiguous: its day or its month may come first; {advice}"
+                )
+        # With one separator between its numbers, dateutil takes 2026.03 for a month and not for a fraction.
+        date = match["date"]
+        try:
+            return parser.parse(
+                re.sub(r"[\W_]+", " " if re.search("[a-z]", date, re.IGNORECASE) else "-", date)
+                + match["time"].replace("_", " "),
+                default=datetime(2000, 1, 1),
+                dayfirst=bool(match["first"] and self._is_day_first),
+                ignoretz=True,
+            )
+        except (ValueError, OverflowError):
+            raise ZooError(f"the visit '{name}' is not a date that exists; {advice}") from None
+
+    def meaning(self, name: str) -> datetime | str:
+        """The date if `name` is one and nothing else, so that its spellings are one visit; else the name."""
+        try:
+            return (_DATE.fullmatch(name) and self.date_in(name)) or name
+        except ZooError:
+            return name
+
+    def in_order(self, names: Sequence[str], lenient: Collection[str] = ()) -> list[str]:
+        """Sort one subject's visits by date. Those without a date keep their places.
+
+        The `lenient` names come from files, so a part of one that only resembles a date is no mistake.
+        """
+        dates = {}
+        for name in names:
+            try:
+                if date := self.date_in(name):
+                    dates[name] = date
+            except ZooError:
+                if name not in lenient:
+                    raise
+        dated = iter(sorted(dates, key=dates.__getitem__))
+        return [next(dated) if name in dates else name for name in names]
+
+
+def _day_and_month(match: re.Match[str]) -> tuple[int, int]:
+    """In the order in which they are written."""
+    return int(match["first"]), int(match["second"])

@@ -1,0 +1,101 @@
+"""A run as it may be shown to others: without the data's path, or a cohort that is named after a folder."""
+
+import itertools
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+
+from zoo.config.grammar import with_texts
+from zoo.config.schema import Config
+from zoo.evaluation.tally import HOME
+from zoo.motion.subjects import name_key
+from zoo.runs.result import Result
+from zoo.runs.stored import StoredRun
+
+
+class AnonymousRun(StoredRun):
+    """Its subjects and warnings are still there. Whoever shows it leaves those out, unless asked for them."""
+
+    def __init__(self, run: StoredRun, folders: Collection[str]) -> None:
+        self.path, self.result_file, self._run = run.path, run.result_file, run
+        self._names = _new_names(run.result, folders)
+        self.result = with_cohorts_renamed(run.result, self._names)
+
+    @cached_property
+    def written_config(self) -> dict[str, Any]:
+        return anonymous_config(self._run.config).plain()
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return self._renamed(self._run.predictions)
+
+    @cached_property
+    def floor(self) -> pd.DataFrame | None:
+        return None if self._run.floor is None else self._renamed(self._run.floor)
+
+    def _renamed(self, table: pd.DataFrame) -> pd.DataFrame:
+        if not self._names:
+            return table
+        # Subjects are resampled in the order of their cohorts' names. Keeping it keeps the intervals.
+        places = pd.factorize(table.get(HOME, table["cohort"]), sort=True)[0]
+        old = re.compile("|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
+        return table.assign(
+            cohort=table["cohort"].replace(self._names),
+            fold=table["fold"].str.replace(old, lambda found: self._names[found[0]], regex=True),
+            **{HOME: [f"{place:06}" for place in places]},
+        )
+
+
+def anonymous(runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """A name that one run took from a folder is hidden in all of them."""
+    folders = {name for run in runs for name in _folders_of(run.config)}
+    return [AnonymousRun(run, folders) for run in runs]
+
+
+def anonymous_config(config: Config) -> Config:
+    """Without the data's path and the names that were given for it. Other paths keep their last part."""
+    hidden: dict[str, Any] = dict.fromkeys(("extra", "cohort", "subject", "walk", "visit"))
+    if getattr(config.data, "path", None):
+        hidden["path"] = ""
+    settings = config.replace(data=config.data.replace(**hidden), out=None).plain()
+    return Config.model_validate(with_texts(settings, _without_folders))
+
+
+def with_cohorts_renamed(result: Result, names: Mapping[str, str]) -> Result:
+    def new(name: str) -> str:
+        return names.get(name, name)
+
+    return result.model_copy(
+        update={
+            "cohorts": {new(name): scores for name, scores in result.cohorts.items()},
+            "worst_cohort": new(result.worst_cohort),
+            "unlabelled_cohorts": tuple(map(new, result.unlabelled_cohorts)),
+            "skipped": [replace(walk, cohort=new(walk.cohort)) for walk in result.skipped],
+        }
+    )
+
+
+def _without_folders(text: str) -> str:
+    """The run may come from another system, and a Windows path is split at either kind of slash."""
+    path = PureWindowsPath(text)
+    return path.name if path.root else text
+
+
+def _folders_of(config: Config) -> set[str]:
+    """A manifest without cohorts gives its walks the name of its folder, after links are followed."""
+    given = [config.data.extra, config.data.path if config.data.name == "manifest" else None]
+    paths = [path for text in given if text for path in (text, Path(text).resolve())]
+    return {name_key(part) for path in paths for part in PureWindowsPath(path).parts}
+
+
+def _new_names(result: Result, folders: Collection[str]) -> dict[str, str]:
+    names = dict.fromkeys(
+        [*result.cohorts, *(walk.cohort for walk in result.skipped), *result.unlabelled_cohorts]
+    )
+    free = (name for number in itertools.count(1) if (name := f"cohort {number}") not in names)
+    return {name: next(free) for name in names if name_key(name) in folders}
