@@ -48,14 +48,31 @@ def at_one_rate(walks: pd.DataFrame, work: Path) -> pd.DataFrame:
 
 def on_held_out_people(walks: pd.DataFrame, data: Path, weights: Path, work: Path) -> None:
     """Neither the model nor its calibration has met the people whom it grades."""
-    true, halved = [], []
+    true, halved, other = [], [], []
+    blazepose = pd.read_csv(data / "koa_blazepose" / "walks.csv")
+    blazepose["path"] = [data / "koa_blazepose" / path for path in blazepose.path]
     for train, test in StratifiedGroupKFold(6, shuffle=True, random_state=0).split(
         walks, walks.label, walks.subject
     ):
         run, new = zoo.fit(*settings(walks.iloc[train], weights, work)), walks.iloc[test]
         true.append(run.predict(new))
         halved.append(run.predict(new.assign(fps=new.fps / 2)))
-    graded, slowed = pd.concat(true), pd.concat(halved)
+        if len(filmed := blazepose[blazepose.subject.isin(new.subject)]):
+            other.append(run.predict(filmed))
+    fronts = pd.read_csv(data / "corridor" / "truth.csv").query("view == 'front'")
+    fronts = fronts[["subject", "fps"]].assign(path=[data / "corridor" / each for each in fronts.path])
+    tables = {
+        "as filmed": pd.concat(true),
+        "at half their rate": pd.concat(halved),
+        "the healthy at half their rate": pd.concat(halved).query("label == '0'"),
+        "by BlazePose": pd.concat(other),
+        "front views": run.predict(fronts),
+    }
+    for title, table in tables.items():
+        print(
+            f"{title}: of {len(table)}, {table.prediction.count()} graded, {table.grades.count()} with a set"
+        )
+    graded = tables["as filmed"].dropna(subset="grades")
     low, high, labels = (
         each.astype(int) for each in (graded.grades.str[0], graded.grades.str[-1], graded.label)
     )
@@ -63,16 +80,6 @@ def on_held_out_people(walks: pd.DataFrame, data: Path, weights: Path, work: Pat
         f"sets at 90 %: cover {labels.between(low, high).mean():.1%}, "
         f"{(high - low + 1).mean():.2f} grades each"
     )
-    print(f"warned: {graded.warning.notna().mean():.1%} of {len(graded)} walks")
-    print(
-        f"at half their rate: {slowed.warning.notna().mean():.1%} warned, "
-        f"{slowed.skipped.notna().mean():.1%} skipped"
-    )
-    fronts = pd.read_csv(data / "corridor" / "truth.csv").query("view == 'front'")
-    found = run.predict(
-        fronts[["subject", "fps"]].assign(path=[data / "corridor" / each for each in fronts.path])
-    )
-    print(f"{len(found)} front views: {found.warning.count()} warned, {found.skipped.count()} skipped")
 
 
 def main(data: Path, work: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import smplx
 import torch
+from sklearn.linear_model import LogisticRegression
 from smplx.utils import Struct
 from torch.nn.functional import cross_entropy
 
@@ -46,7 +47,7 @@ def heads() -> None:
     folds = [people % FOLDS != fold for fold in range(FOLDS)]
     shared = [TrainingSet(rows[kept], labels[kept], people[kept], 0 * people[kept], 0) for kept in folds]
     sets = [replace(training, seed=seed) for training in shared for seed in range(SEEDS)]
-    config = resolve({"head.epochs": EPOCHS})
+    config = resolve({"head": "linear_focal", "head.epochs": EPOCHS})
     stack = [create_head(config.head) for _ in sets]
     chosen: list[int] = []
 
@@ -63,6 +64,23 @@ def heads() -> None:
 
     own()
     side_by_side(f"{FOLDS} folds × {SEEDS} seeds of the focal head, {EPOCHS} epochs", plain, own, rounds=1)
+
+
+def probe() -> None:
+    """The default head on features that are as correlated as an encoder's."""
+    torch.manual_seed(0)
+    people = torch.arange(ROWS) // 400
+    hidden = torch.randn(ROWS, WIDTH) + torch.randn(int(people.max()) + 1, WIDTH)[people]
+    rows = (hidden / torch.arange(1, WIDTH + 1)) @ torch.randn(WIDTH, WIDTH)
+    rows, labels = (rows - rows.mean(0)) / rows.std(0), (hidden[:, :4] + torch.randn(ROWS, 4)).argmax(1)
+    (head := create_head(resolve({}).head)).build(WIDTH, 4)
+    plain = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-7, max_iter=1000)
+    side_by_side(
+        f"the default probe on {ROWS:,} × {WIDTH}, with its choice of C, against scikit-learn at C=1 alone",
+        lambda: plain.fit(rows.double().numpy(), labels.numpy()),
+        lambda: head.fit(TrainingSet(rows, labels, people, 0 * people, 0)),
+        rounds=1,
+    )
 
 
 def plain_focal(training: TrainingSet, rows: int, epochs: int) -> None:
@@ -87,6 +105,7 @@ def reuse(folder: Path) -> None:
 
 if __name__ == "__main__":
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
+    probe()
     heads()
     with tempfile.TemporaryDirectory() as temporary:
         body(Path(temporary))

@@ -1,5 +1,6 @@
 """SMPL parameters as people save them, made into clean walks."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,15 @@ def to_y_up(pose: np.ndarray, trans: np.ndarray, up: str, body: Body) -> tuple[n
     root = Rotation.from_rotvec(pose[:, 0].astype(np.float64))
     turned[:, 0] = (Rotation.from_matrix(rotation) * root).as_rotvec()
     return turned, ((trans + body.pelvis) @ rotation.T - body.pelvis).astype(np.float32, order="C")
+
+
+def upright(walk: Walk, body: Body) -> Walk:
+    """With the axis along which its body stands turned to y."""
+    assert walk.pose is not None and walk.trans is not None
+    spine = Rotation.from_rotvec(walk.pose[:, 0].astype(float)).apply([0, 1, 0]).mean(0)
+    axis = int(np.abs(spine).argmax())
+    pose, trans = to_y_up(walk.pose, walk.trans, ("-" if spine[axis] < 0 else "") + "xyz"[axis], body)
+    return replace(walk, pose=pose, trans=trans)
 
 
 def _frame_rate(fps: Any) -> float:

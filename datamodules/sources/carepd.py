@@ -13,11 +13,12 @@ from zoo.errors import UnusableWalk, ZooError, require, warn
 from zoo.files.download import fetch, location
 from zoo.files.remote import Remote
 from zoo.files.unpickle import load_pickle
+from zoo.motion.body import BuiltinBody
 from zoo.motion.history import History
 from zoo.motion.raw_frames import pose_digests
 from zoo.motion.walk import Recordings, Skipped, Walk
 
-from ..cleaning.smpl_records import smpl_walk
+from ..cleaning.smpl_records import smpl_walk, upright
 
 LABELLED = {
     "3DGait": "sha256:c765e5612b5b1993ef7cd71d0e93211c7a416c7557faef5de0c837dfd511acfc",
@@ -133,9 +134,10 @@ def _read_file(cohort: str, path: Path) -> Recordings:
     if not recordings.walks and not recordings.skipped:
         raise ZooError(f"{path} holds no walks")
     if path.stem in COHORTS:
+        recordings.walks = [upright(walk, BuiltinBody()) for walk in recordings.walks]
         warn(
-            f"{path} is named like an original CARE-PD file, whose walks are not aligned to y up and "
-            f"z forward; use {cohort}_canonical.pkl for scores that can be compared"
+            f"{path} is named like an original CARE-PD file, whose walks are not aligned. They are turned "
+            f"upright, but a camera's tilt stays; use {cohort}_canonical.pkl to compare scores"
         )
     return recordings
 

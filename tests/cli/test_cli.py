@@ -43,16 +43,16 @@ def test_a_mistake_is_one_message_and_status_2(arguments, message, tmp_path, mon
 
 
 def test_the_demo_says_what_it_is_and_a_new_process_predicts_from_its_folder(tmp_path, capsys):
-    settings = ["encoder=motionagformer_xs", "data.walks=20", "data.max_clips=1", "head.epochs=3"]
+    settings = ["encoder=motionagformer_xs", "data.walks=20", "data.max_clips=1", "head.folds=3"]
     assert main(["fit", *settings, f"out={tmp_path / 'run'}"]) == 0
     out = capsys.readouterr().out
     assert "simulated data, random weights" in out
-    assert out.splitlines()[-1].strip() == "zoo fit data=carepd encoder=motionagformer_xs head.epochs=3"
+    assert out.splitlines()[-1].strip() == "zoo fit data=carepd encoder=motionagformer_xs head.folds=3"
 
     manifest = write_manifest(tmp_path / "data", edit=lambda table: table[:3])
     done = python("-m", "zoo.cli", "predict", tmp_path / "run", manifest, f"out={tmp_path / 'grades.csv'}")
     assert done.returncode == 0, done.stderr
-    with pytest.warns(UserWarning, match="fitted on 3D smpl"):
+    with pytest.warns(UserWarning, match="walks were 3D smpl"):
         expected = zoo.load(tmp_path / "run").predict(manifest)
     assert pd.read_csv(tmp_path / "grades.csv").p_1.tolist() == pytest.approx(expected.p_1.tolist())
 

@@ -113,7 +113,7 @@ def test_official_folds():
     data = recordings("AB", 4, official_folds={"A": halves, "B": halves[::-1]})
     assert held_out(make_folds("kfold", data)) == [{"A0", "A1", "B2", "B3"}, {"A2", "A3", "B0", "B1"}]
     assert len(make_folds("kfold", data, official=False)) == 6
-    with pytest.warns(ZooWarning, match="protocol.official=false"):
+    with pytest.raises(ZooError, match=r"protocol\.official=false"):
         make_folds("kfold", data, k=3)
     partly = replace(data, official_folds={"A": halves})
     assert len(make_folds("kfold", partly)) == 6

@@ -29,7 +29,7 @@ def test_missing_predictions_are_wrong_and_unlabelled_walks_left_out():
     [
         ([], [], "nothing to score"),
         ([0, 1], [0], "2 labels but predicted has 1"),
-        ([0, 4], [0, 1], "'4' is not one of the classes"),
+        ([0, 5], [0, 1], "'5' is not one of the classes"),
         ([0], ["mild"], "'mild' is not one of the classes"),
         ([0], [0.5], r"predicted\[0\] should be one class"),
         ([0], np.eye(4)[:1], "should be one class"),

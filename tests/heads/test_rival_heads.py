@@ -164,12 +164,11 @@ def test_smoothed_labels_cap_the_confidence_where_the_closed_form_says():
 
 
 def test_kernel_features_learn_a_ring_and_match_the_kernel():
-    features = np.random.default_rng(0).normal(size=(400, 2))
-    labels = (np.linalg.norm(features, axis=1) > 1.2).astype(int)
-    head = fitted("nystroem", given(features[:300], labels[:300]), 2)
-    mapped = head.mapped(torch.tensor(features[300:]).float())
-    assert accuracy(head, features[300:], labels[300:]) > 0.9
-    np.testing.assert_allclose(mapped @ mapped.T, rbf_kernel(features[300:], gamma=0.25), atol=0.03)
+    test, train = np.split(np.random.default_rng(0).normal(size=(1000, 2)), [100])
+    head = fitted("nystroem", given(train, (np.linalg.norm(train, axis=1) > 1.2).astype(int)), 2)
+    mapped = head.mapped(torch.tensor(test).float())
+    assert accuracy(head, test, (np.linalg.norm(test, axis=1) > 1.2).astype(int)) > 0.9
+    np.testing.assert_allclose(mapped @ mapped.T, rbf_kernel(test, gamma=0.25), atol=0.03)
 
 
 def test_a_learned_metric_finds_the_one_direction_that_matters():

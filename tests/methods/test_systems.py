@@ -18,7 +18,7 @@ def posteriors(table):
 
 
 def uncalibrated(run, manifest):
-    grading = run._grading(manifest, 0.9, {}, {})
+    grading = run._grading(manifest, 0.9, {}, {}, force=True)
     return pd.DataFrame(grading.posteriors, [walk.key[2] for walk in grading.recordings.walks]).add_prefix(
         "p_"
     )

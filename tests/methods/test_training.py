@@ -13,6 +13,7 @@ from tests.tiny import as_records, write_manifest
 from zoo.cli.main import main
 from zoo.config.compose import resolve
 from zoo.datamodules.sources.demo import read_demo
+from zoo.encoding.data import MAIN
 from zoo.errors import ZooError
 from zoo.language.captions import Captions
 from zoo.language.pseudo_labels import PseudoLabeller
@@ -23,6 +24,7 @@ from zoo.runs.workbench import Workbench
 from zoo.training.learner import Learner
 
 BRIEF = {"encoder": "tiny", "head": "linear_ce", "data.walks": 30, "protocol": "kfold", "protocol.k": 2}
+CROSS = {"protocol": "cross", "protocol.k": 6}
 BRIEF_TEXT = {"encoder": "bigru_text", "encoder.hidden": 8, "adapt.epochs": 2, "adapt.reconstruction": 0}
 ADAPTS = ("finetune", "scratch", "lora", "lora_grl", "lifting", "contrastive_grl")
 
@@ -210,8 +212,8 @@ def test_damaged_work_in_progress_is_done_again(name, tmp_path, monkeypatch):
         ({"encoder": "gait_speed", "adapt": "finetune"}, "no parameters"),
         ({"adapt": "finetune", "head": "logistic"}, "not fitted by gradients"),
         ({"encoder": "bigru", "adapt": "lifting"}, "per-joint tokens"),
-        ({"adapt": "lora_grl", "protocol": "cross"}, "two or more training cohorts"),
-        ({"adapt": "finetune", "adapt.merge": "score", "protocol": "cross"}, "two or more training cohorts"),
+        ({"adapt": "lora_grl", **CROSS}, "two or more training cohorts"),
+        ({"adapt": "finetune", "adapt.merge": "score", **CROSS}, "two or more training cohorts"),
         ({"adapt": "finetune", "trainer.device": 2}, "did you mean 'trainer.devices'"),
         ({"adapt": "finetune", "trainer.precision": "17"}, "Lightning refuses"),
         ({"adapt": "finetune", "adapt.head_lr": 1e30, "adapt.lr": 1e30}, "try a lower adapt.lr"),
@@ -221,3 +223,24 @@ def test_damaged_work_in_progress_is_done_again(name, tmp_path, monkeypatch):
 def test_what_cannot_be_trained_is_refused(settings, message, tmp_path):
     with pytest.raises(ZooError, match=message):
         zoo.fit(**BRIEF | settings, out=tmp_path)
+
+
+def test_pseudo_labels_reach_the_experts_and_not_the_common_model(tmp_path, monkeypatch):
+    seen, step = {True: set(), False: set()}, Learner.training_step
+
+    def watched(learner, batches):
+        batch = batches[MAIN]
+        seen[learner.schedule.freezes_neck].update(batch.index[batch.label >= 0].tolist())
+        return step(learner, batches)
+
+    monkeypatch.setattr(Learner, "training_step", watched)
+    settings = {
+        "adapt": "finetune",
+        "adapt.merge": "average",
+        "pseudo_labels": "teacher",
+        "trainer.max_epochs": 3,
+    }
+    _, model, fold = trained(tmp_path, **settings | {"data.walks": 60})
+    pseudo = model.record["pseudo_labels"]["labelled"]
+    assert pseudo and seen[False] == set(range(len(fold.train)))
+    assert seen[True] == set(range(len(fold.train) + pseudo))

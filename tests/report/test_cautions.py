@@ -18,7 +18,7 @@ def data(manifest):
 def test_skipped_walks_a_lost_cohort_and_warnings_reach_every_output(tmp_path, capsys):
     def troubled(table):
         lost = table[:2].assign(cohort="east", subject="ann", path="empty.npy")
-        return pd.concat([table, lost, table[:1].assign(subject="twin")])
+        return pd.concat([table, lost, table[:1].assign(walk="twin", fps=table.fps[0] / 4)])
 
     manifest = write_manifest(tmp_path / "data", edit=troubled)
     np.save(tmp_path / "data" / "empty.npy", np.zeros((0, 17, 3)))
@@ -28,7 +28,7 @@ def test_skipped_walks_a_lost_cohort_and_warnings_reach_every_output(tmp_path, c
         outputs.append(capsys.readouterr().out)
     for text in outputs + [(tmp_path / "compare" / name).read_text(encoding="utf-8") for name in FILES]:
         assert "2 walks skipped: 2 in east (so none of that cohort is scored)" in text
-        assert "listed under different people" in text and "east/ann/w0" in text
+        assert "twin: at fps" in text and "east/ann/w0" in text
 
     assert main(["report", str(tmp_path / "compare"), "walks=false"]) == 0
     for text in ((tmp_path / "compare" / name).read_text(encoding="utf-8") for name in FILES):
@@ -59,7 +59,14 @@ def test_forty_cohorts_keep_every_name_and_digit(tmp_path, capsys):
         return table.assign(cohort=[f"clinic{row % 40:02}" for row in range(len(table))])
 
     assert (
-        main(["compare", *data(write_manifest(tmp_path / "data", 120, edit=scattered)), f"out={tmp_path}"])
+        main(
+            [
+                "compare",
+                *data(write_manifest(tmp_path / "data", 120, edit=scattered)),
+                "data.subjects=per_cohort",
+                f"out={tmp_path}",
+            ]
+        )
         == 0
     )
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]

@@ -11,6 +11,7 @@ from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.encoder import Input
 from zoo.encoding.data import create_data
 from zoo.errors import ZooError
+from zoo.files.outputs import Outputs
 from zoo.motion.body import BuiltinBody
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Skipped, Walk
@@ -33,7 +34,7 @@ def inspect(tmp_path, capsys):
     def run(walks, wanted=None, picture=tmp_path / "new" / "walks.png", **found):
         data = create_data(resolve({}))
         data.recordings, data.classes = Recordings(walks, **found), Classes.of(walks)
-        inspect_data(data, wanted or Input(), picture)
+        inspect_data(data, wanted or Input(), picture, Outputs([], overwrite=False))
         return [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
 
     return run
@@ -103,7 +104,7 @@ def test_what_cannot_be_drawn_or_saved_is_one_message(inspect, tmp_path):
         inspect([replace(walk(), joints=SIDE_VIEW)], Input("joints_3d"))
     with pytest.raises(ZooError, match="no walk can be used"):
         inspect([])
-    with pytest.raises(ZooError, match="cannot write the picture"):
+    with pytest.raises(ZooError, match="was not written by gait-zoo"):
         inspect([walk()], picture=tmp_path)
 
 

@@ -139,8 +139,10 @@ def test_a_shared_model_grades_alike_and_names_nobody(tmp_path):
     ("settings", "form", "reason"),
     [
         (["encoder=gait_speed"], "mocha", "needs SciPy"),
-        (["encoder=tiny", "head=lda", "decide=quantile_match"], "mocha", "scipy"),
-        (["encoder=tiny", "head=lda", "pool=bag"], "onnx", "clip by clip"),
+        (["encoder=tiny", "decide=label_propagation"], "mocha", "scipy"),
+        (["encoder=tiny", "decide=quantile_match"], "model", "values of single training walks"),
+        (["encoder=tiny", "head=nearest_mean"], "onnx", "keeps the mean of class"),
+        (["encoder=tiny", "pool=bag"], "onnx", "clip by clip"),
         (["encoder=spd", "head=density_ratio"], "model", "keeps every training walk"),
     ],
 )

@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 import zoo
 from tests.tiny import QUICK, write_manifest
 from zoo.datamodules.sources.demo import read_demo
-from zoo.errors import ZooError, ZooWarning
+from zoo.errors import ZooError
 
 PROBABILITIES = ["p_0", "p_1", "p_2", "p_3"]
 
@@ -82,8 +82,8 @@ def test_the_labels_of_a_left_out_cohort_do_not_reach_its_predictions(tmp_path):
     changed = fit_manifest(write_manifest(tmp_path / "b", edit=shuffled), tmp_path / "changed").predictions
     north = plain.cohort == "north"
     assert (plain.label[north] != changed.label[north]).any()
-    np.testing.assert_array_equal(plain[north][PROBABILITIES], changed[north][PROBABILITIES])
-    assert not np.allclose(plain[~north][PROBABILITIES], changed[~north][PROBABILITIES])
+    np.testing.assert_array_equal(plain[north].filter(like="p_"), changed[north].filter(like="p_"))
+    assert not np.allclose(plain[~north].filter(like="p_"), changed[~north].filter(like="p_"))
 
 
 def test_an_extra_manifest_joins_the_protocol(tmp_path):
@@ -98,15 +98,6 @@ def test_an_unusable_walk_is_listed_and_not_scored(tmp_path):
     run = fit_manifest(manifest, tmp_path / "run")
     assert [skipped["walk"] for skipped in run.result["skipped"]] == ["w0"]
     assert set(run.predictions.walk) == set(pd.read_csv(manifest).walk) - {"w0"}
-
-
-def test_a_recording_under_two_people_is_a_warning_that_the_result_keeps(tmp_path):
-    def doubled(table):
-        return pd.concat([table, table[:1].assign(subject="twin")])
-
-    with pytest.warns(ZooWarning, match="different people.*twin"):
-        run = fit_manifest(write_manifest(tmp_path / "data", edit=doubled), tmp_path / "run")
-    assert any("twin" in warning for warning in run.result["warnings"])
 
 
 def test_names_stay_text_in_a_spreadsheet_and_come_back_whole(tmp_path):

@@ -1,5 +1,6 @@
 """What a clinic gets beside a grade: its set, warnings, reasons, and a page."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from tests.walkers import filmed, filmed_from_the_front, simulated_joints
+from tests.walkers import filmed, filmed_from_the_front, simulated_joints, write_table
 from zoo.cli.main import main
 from zoo.errors import ZooError
 from zoo.motion.skeletons import SKELETONS
@@ -64,20 +65,57 @@ def visits(folder):
 
 
 @pytest.mark.parametrize(
-    ("points", "fps", "warning"),
+    ("points", "kind", "warning", "has_set"),
     [
-        (walk(), 30, None),
-        (filmed_from_the_front(simulated_joints()), 30, "from the front"),
-        (walk(), 15, "15 fps"),
-        (filmed(simulated_joints(fps=60)), 30, "check fps"),
-        (walk(1.4), 30, "few strides"),
-        (walk() * (np.arange(150) % 4 != 1)[:, None, None], 30, "joints are missing"),
-        (walk(stoop=55, arm_swing=110, foot_lift=0.3), 30, "far from all"),
+        (walk(), KIND, None, True),
+        (walk(1.4), KIND, "few strides", True),
+        (walk() * (np.arange(150) % 4 != 1)[:, None, None], KIND, "joints are missing", True),
+        (walk()[::2], KIND | {"fps": 15}, "15 fps", False),
+        (filmed(simulated_joints("coco17", 5, **HEALTHY)), KIND | {"skeleton": "coco17"}, "2D coco17", False),
     ],
 )
-def test_a_walk_unlike_the_training_walks_says_how(run, points, fps, warning):
-    (found,) = run.predict(points, skeleton="body25", fps=fps)["warning"]
-    assert warning in found if warning else pd.isna(found)
+def test_a_walk_that_differs_a_little_keeps_its_grade(run, points, kind, warning, has_set):
+    (row,) = run.predict(points, **kind).itertuples()
+    assert warning in row.warning if warning else pd.isna(row.warning)
+    assert row.prediction in "0123" and pd.isna(row.skipped) and pd.notna(row.grades) == has_set
+
+
+@pytest.mark.parametrize(
+    ("points", "kind", "reason"),
+    [
+        (filmed_from_the_front(simulated_joints()), KIND, "it is seen from the front"),
+        (simulated_joints(**HEALTHY), KIND | {"up": "y", "units": "m"}, "it is in 3D"),
+        (filmed(simulated_joints(fps=60, **HEALTHY)), KIND, "slow motion"),
+        (filmed(simulated_joints(fps=120, **HEALTHY)), KIND, "slow motion"),
+        (walk(), KIND | {"fps": 60}, "check fps"),
+        (walk(stoop=55, arm_swing=110, foot_lift=0.3), KIND, "far from all"),
+        (walk()[:1] + np.arange(90)[:, None, None] * [8, 0, 0], KIND, "cannot be counted"),
+    ],
+    ids=["front", "3D", "half speed", "quarter speed", "double speed", "odd posture", "gliding"],
+)
+def test_a_walk_that_the_model_cannot_judge_is_declined_unless_forced(run, points, kind, reason):
+    declined, forced = (run.predict(points, force=force, **kind).iloc[0] for force in (False, True))
+    assert declined.filter(regex="^p_|prediction|grades").isna().all() and reason in declined.skipped
+    assert forced.prediction in "0123" and pd.isna(forced.grades) and reason in forced.warning
+
+
+def test_a_side_video_gets_a_grade_and_no_set_from_a_model_of_3d_walks(tmp_path):
+    model = zoo.fit("encoder=spd", "data.walks=60", out=tmp_path)
+    (row,) = model.predict(walk(), **KIND).itertuples()
+    assert row.prediction in "01" and pd.isna(row.grades) and "were 3D smpl" in row.warning
+
+
+def test_a_declined_walk_sways_no_other_and_a_score_counts_it(run, tmp_path, capsys):
+    np.save(tmp_path / "plain.npy", walk())
+    np.save(tmp_path / "slowed.npy", filmed(simulated_joints(fps=120, **HEALTHY)))
+    rows = pd.DataFrame({"path": ["plain.npy", "slowed.npy"], "subject": "ann", "label": 0, **KIND})
+    rows.to_csv(tmp_path / "walks.csv", index=False)
+    alone = run.predict(tmp_path / "plain.npy", by="subject", **KIND)
+    both = run.predict(tmp_path / "walks.csv", by="subject")
+    pd.testing.assert_frame_equal(both.filter(like="p_"), alone.filter(like="p_"))
+    assert both.walks[0] == 1 and "left out slowed: declined" in both.warning[0]
+    assert main(["predict", str(run.path), str(tmp_path / "walks.csv")]) == 0
+    assert "1 of the 2 labelled walks were declined" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -92,7 +130,7 @@ def test_the_known_cause_is_the_first_reason(folder, run, encoder, reasons):
     model = run if encoder == "gait_ratios" else fitted(folder, encoder, "weights=random", "head=logistic")
     for cause, expected in reasons.items():
         plain, ill = (
-            dict(model._grading(each, 0.9, {}, KIND).reasons[0].causes)
+            dict(model._grading(each, 0.9, {}, KIND, force=True).reasons[0].causes)
             for each in (walk(), walk(**CAUSES[cause]))
         )
         assert max(ill, key=lambda name: ill[name] - plain[name]) == expected and ill[expected] > 0
@@ -102,7 +140,7 @@ def test_the_moment_of_a_slowing_is_found(run):
     quick, slow = walk(6), walk(3, speed=0.55)
     ahead = [1, 0, 0]
     slow += (quick[-1, 8] - slow[0, 8]) * ahead
-    (why,) = run.predict(np.concatenate([quick, slow]), why=True, **KIND)["why"]
+    (why,) = run.predict(np.concatenate([quick, slow]), why=True, force=True, **KIND)["why"]
     assert why.endswith("most at 6 to 9 s")
 
 
@@ -160,4 +198,91 @@ def test_a_model_of_format_1_leaves_empty_what_it_cannot_fill(tmp_path):
         main(["predict", str(stored / "trained"), str(stored / "walks"), f"report={tmp_path / 'pages.html'}"])
         == 0
     )
-    assert "gives no set" in (tmp_path / "pages.html").read_text(encoding="utf-8")
+    assert "no set of grades" in (tmp_path / "pages.html").read_text(encoding="utf-8")
+
+
+def pages_of(run, rows, folder, *settings):
+    """Each patient's page as plain text, for rows of a subject, a visit and keypoints."""
+    for number, (subject, _, points) in enumerate(rows):
+        np.save(folder / f"{subject}_{number}.npy", points)
+    write_table(
+        folder,
+        [
+            {"path": f"{subject}_{number}.npy", "subject": subject, "visit": visit, **KIND}
+            for number, (subject, visit, _) in enumerate(rows)
+        ],
+    )
+    assert (
+        main(
+            [
+                "predict",
+                str(run.path),
+                str(folder / "walks.csv"),
+                f"report={folder / 'pages.html'}",
+                *settings,
+            ]
+        )
+        == 0
+    )
+    pages = (folder / "pages.html").read_text(encoding="utf-8").split("<article>")[1:]
+    return [" ".join(re.sub("<[^>]+>", " ", page).split()) for page in pages]
+
+
+def test_a_worsening_patient_reads_as_worse_whatever_the_order_of_the_rows(run, tmp_path):
+    rows = [
+        ("ann", "2026-09-01", walk(speed=0.55, stoop=25)),
+        ("ann", "1 March 2026", walk()),
+        ("ann", "2026-06-01", walk(stoop=25)),
+    ]
+    (page,) = pages_of(run, rows, tmp_path)
+    assert "2026-09-01 · 1 walk Grade 2 Scale: the labels that this model was trained on (0 to 3)" in page
+    assert "change since first visit 1 March 2026 change since last visit 2026-06-01" in page
+    assert "0 → 2 1 → 2" in page
+    first, _, last, since_first, since_last = map(float, page.partition("speed m/s")[2].split()[:5])
+    assert (first, last, since_first, since_last) == pytest.approx((1.1, 0.55, -0.55, -0.55), abs=0.08)
+    by_visit = run.predict(tmp_path / "walks.csv", by="visit")
+    assert by_visit.prediction.tolist() == ["0", "1", "2"]
+
+
+def test_a_declined_last_visit_is_shown_as_that(run, tmp_path):
+    slowed = filmed(simulated_joints(fps=120, **HEALTHY))
+    (page,) = pages_of(run, [("ann", "2026-06-01", slowed), ("ann", "2026-03-01", walk())], tmp_path)
+    assert "2026-06-01 No grade The latest visit was declined" in page and "slow motion" in page
+    assert "Grade 0" not in page and "change since" not in page
+
+
+def test_a_page_names_no_other_patient_or_file(run, tmp_path):
+    rows = [("ann", "May", walk()), ("zelda", "May", walk()[:0]), ("yusuf", "May", simulated_joints())]
+    (tmp_path / "data").mkdir()
+    write_table(tmp_path / "data", [{"path": "xavier.npz", "subject": "xavier", "skeleton": "body25"}])
+    np.savez(tmp_path / "data" / "xavier.npz", keypoints=walk(speed=1.05), fps=30)
+    ann, *others = pages_of(run, rows, tmp_path, str(tmp_path / "data"), "data.fps=25")
+    assert "Grade 0" in ann and not re.search("zelda|yusuf|xavier", ann)
+    assert "xavier.npz has its own fps" in others[-1]
+
+
+def test_two_patients_whose_files_have_one_name_stay_apart(run, tmp_path):
+    folders = [tmp_path / name / "2026-03" for name in ("ann", "bob")]
+    for folder, points in zip(folders, (walk(), walk(speed=0.55, stoop=25)), strict=True):
+        folder.mkdir(parents=True)
+        np.save(folder / "walk.npy", points)
+    found = run.predict(folders, by="subject", **KIND)
+    assert found[["subject", "prediction"]].to_numpy().tolist() == [
+        ["ann/2026-03/walk", "0"],
+        ["bob/2026-03/walk", "2"],
+    ]
+
+
+def test_a_page_replaces_no_other_patients_page_and_no_table(run, tmp_path, capsys):
+    def predict(name, *settings):
+        np.save(path := tmp_path / f"{name}.npy", walk(speed=1 + len(name) / 50))
+        return main(["predict", str(run.path), str(path), "data.skeleton=body25", "data.fps=30", *settings])
+
+    report = f"report={(page := tmp_path / 'page.html')}"
+    assert [predict("ann", report), predict("ann", report), predict("robert", report)] == [0, 0, 2]
+    assert "made from other input" in capsys.readouterr().err and "robert" not in page.read_text(
+        encoding="utf-8"
+    )
+    assert predict("robert", report, "overwrite=true") == 0 and "robert" in page.read_text(encoding="utf-8")
+    assert predict("ann", f"out={tmp_path / 'x'}", f"report={tmp_path / 'x'}") == 2
+    assert not (tmp_path / "x").exists()

@@ -98,16 +98,19 @@ def test_the_command_writes_csv_scores_it_and_warns_of_another_skeleton(run, tmp
     assert table.dropna(subset="skipped").walk.tolist() == ["w0"]
     np.testing.assert_allclose(graded.filter(like="p_").sum(axis=1), 1)
     assert f"{zoo.score(graded.label, graded.prediction)['macro_f1']:.3f}" in err
-    assert "fitted on 3D smpl walks, but these include 3D h36m17" in err
+    assert "it is 3D h36m17, and the model's walks were 3D smpl" in err and table.grades.isna().all()
     assert "simulated data" in err
 
 
 def test_the_command_does_not_overwrite_a_file_unasked(run, tmp_path, capsys):
     manifest = write_manifest(tmp_path)
-    before = manifest.read_bytes()
-    assert main(["predict", str(run.path), str(manifest), f"out={manifest}"]) == 2
-    assert "overwrite=true" in capsys.readouterr().err
-    assert manifest.read_bytes() == before
+    before, command = manifest.read_bytes(), ["predict", str(run.path), str(manifest)]
+    (notes := tmp_path / "notes.csv").write_text("mine")
+    assert main([*command, f"out={notes}"]) == 2 and "overwrite=true" in capsys.readouterr().err
+    assert (
+        main([*command, f"out={manifest}", "overwrite=true"]) == 2 and "an input" in capsys.readouterr().err
+    )
+    assert (manifest.read_bytes(), notes.read_text()) == (before, "mine")
 
 
 def test_a_weights_file_is_recorded_by_digest_and_may_move(tmp_path, new_walks):

@@ -136,11 +136,13 @@ def test_the_ladders_gains_add_up_and_its_last_rung_is_the_preset(tmp_path, fits
     small = ["encoder=tiny", "data.walks=40", "data.max_clips=1"]
     assert main(["compare", "experiment=mocha_ladder", *small, f"out={tmp_path}"]) == 0
     ladder = pd.read_csv(tmp_path / "ladder.csv")
-    assert len(ladder) == 5 and fits.count("tiny") == 2
+    assert len(ladder) == 6 and fits.count("tiny") == 2
     assert ladder.gain.sum() == pytest.approx(ladder.macro_f1.iloc[-1] - ladder.macro_f1[0])
     preset = zoo.fit("experiment=mocha_first", *small, out=tmp_path / "preset")
     assert preset.result["macro_f1"] == pytest.approx(ladder.macro_f1.iloc[-1])
-    top = cells_of(["experiment=mocha_ladder"])[-1].config
+    first, *middle, top = (cell.config for cell in cells_of(["experiment=mocha_ladder"]))
+    assert (first.head.name, first.head.arguments["class_weights"]) == ("linear_ce", False)
+    assert [each.decide.stages.get("centre", {}).get("c") for each in middle] == [None, 0.8, 0.8, 0.9]
     assert top.of_result == resolve({"experiment": "mocha_first"}).of_result
     assert (preset.result["encoded_clips"], top.precision) == (0, "float32")
 

@@ -108,3 +108,15 @@ def test_two_grids_at_once_share_a_folder(tmp_path):
     assert list(map(status, both)) == [0, 0]
     board = pd.read_csv(tmp_path / "study" / "leaderboard.csv").dropna(subset="run")
     assert sorted(board.entry) == ["gait_parameters", "gait_speed", "spd", "tiny"]
+
+
+def test_a_killed_export_leaves_nothing_beside_its_place(tmp_path):
+    run, shared = zoo.fit(*FROZEN, out=tmp_path / "run"), tmp_path / "exports"
+    shared.mkdir()
+    export = ["export", str(run.path), f"out={shared / 'model'}"]
+    assert (
+        status(started(export, tmp_path / "cache", "zoo.runs.export.folder.write_text", 1)) == -signal.SIGKILL
+    )
+    assert not [*shared.iterdir()]
+    assert status(started(export, tmp_path / "cache", "shutil.move", 1)) == -signal.SIGKILL
+    assert main(export) == 0 and [each.name for each in shared.iterdir()] == ["model"]

@@ -110,8 +110,8 @@ def test_a_second_grid_joins_the_first_whose_stale_cell_is_marked(compare, tmp_p
     write_head(tmp_path / "head.npz", 1)
     board = compare("encoder=spd").set_index("entry")
     assert board.warnings.fillna("").str.startswith("out of date: head.npz").to_dict() == {
-        "tiny": True,
-        "spd": False,
+        "tiny head=published head.path=head.npz": True,
+        "spd head=logistic_cv": False,
     }
 
 
@@ -126,7 +126,7 @@ def test_a_second_ladder_joins_the_first(compare, tmp_path):
     for encoder in ("gait_speed", "spd", "gait_speed"):
         compare("experiment=mocha_ladder", f"encoder={encoder}", "head.epochs=2")
     ladders = pd.read_csv(tmp_path / "study" / "ladder.csv").settings.str.partition("-")[0]
-    assert ladders.value_counts().to_dict() == {"gait_speed": 5, "spd": 5}
+    assert ladders.value_counts().to_dict() == {"gait_speed": 6, "spd": 6}
 
 
 @pytest.mark.parametrize("name", ["report.html", "leaderboard.csv", "leaderboard.md", "ladder.csv"])

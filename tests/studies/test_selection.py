@@ -19,7 +19,7 @@ from zoo.evaluation.ranking import people_needed
 from zoo.studies.grid import cells_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
-GRID = {"encoder": ["gait_speed", "spd"], "head.C": [0.001, 1.0], "select": True}
+GRID = {"encoder": ["gait_speed", "spd"], "head": "logistic", "head.C": [0.001, 1.0], "select": True}
 
 
 def choices(study):
@@ -93,7 +93,7 @@ def test_a_manuscript_gets_the_figures_that_were_scored(study):
 
 def test_the_methods_give_no_weights_to_an_encoder_that_has_none(manifest, tmp_path):
     zoo.compare("data=manifest", f"data.path={manifest}", "encoder=spd", "weights=random", out=tmp_path)
-    assert "features of spd, under" in (tmp_path / "report_paper" / "methods.tex").read_text()
+    assert "features of spd (ridge 1e-05), under" in (tmp_path / "report_paper" / "methods.tex").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")

@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 from wandb.proto.wandb_internal_pb2 import Record
 
 import zoo
-from tests.tiny import QUICK, Tiny
+from tests.tiny import QUICK, Tiny, write_manifest
 from zoo.cli.main import main
 from zoo.errors import ZooWarning
 from zoo.runs.stored import StoredRun
@@ -153,3 +153,16 @@ def test_training_shows_before_it_ends_and_its_run_is_closed_on_a_failure(comman
     steps = [values(each.item) for each in run["history"]]
     assert [step["live/epoch"] for step in steps] == [1, 2] and steps[0]["live/loss"] > 0
     assert run["exit"][0].exit_code == 1
+
+
+def test_no_path_and_no_folders_name_is_sent(tmp_path):
+    manifest = write_manifest(
+        tmp_path / "Dr Secret" / "Hidden", edit=lambda table: table.drop(columns="cohort")
+    )
+    settings = "encoder=tiny", "adapt=finetune", "adapt.epochs=1", "protocol.k=2", "logger=wandb"
+    zoo.fit("data=manifest", f"data.path={manifest}", *settings, out=tmp_path / "run")
+    sent = [str(each) for each in logged(tmp_path)] + [
+        path.read_text() for path in tmp_path.rglob("*.table.json")
+    ]
+    assert len(sent) >= 4 and not any("Secret" in text or "Hidden" in text for text in sent)
+    assert any("macro_f1_in/cohort 1" in text for text in sent)

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from zoo.config.presets import stage_names
 from zoo.config.values import Amount, Cell, Count, Name, Positive, Several, Whole
@@ -100,7 +100,7 @@ class DemoData(AnyData):
 class CarePdData(AnyData):
     name: Literal["carepd"]
     path: str | None
-    cohorts: tuple[Name, ...] | Name | None
+    cohorts: tuple[Name, ...] | Name | None = Field(union_mode="left_to_right")  # a Name takes a list too
 
 
 class ManifestData(AnyData):

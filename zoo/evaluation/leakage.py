@@ -19,7 +19,7 @@ def leaks(recordings: Recordings, subjects: Subjects) -> Iterator[str]:
         name, cohorts = next(iter(repeated.items()))
         others = f" (and so are {len(repeated) - 1} more IDs)" if len(repeated) > 1 else ""
         yield (
-            f"the subject ID '{name}' is in the cohorts {' and '.join(cohorts)}{others}. If each cohort "
+            f"the subject ID '{name}' is in the cohorts {' and '.join(cohorts[:2])}{others}. If each cohort "
             "numbers its own subjects, add data.subjects=per_cohort; if an ID is the same person everywhere, "
             "add data.subjects=shared"
         )

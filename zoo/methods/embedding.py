@@ -16,7 +16,7 @@ from zoo.errors import ZooError, warn
 
 
 def embedding_table(config: Config, sources: Sequence[Source] | None) -> pd.DataFrame:
-    """A row for each usable walk of `sources`, or else of the configured data."""
+    """A row for each usable walk of `sources`, or else of the configured data. An empty measure is NaN."""
     if config.members:
         raise ZooError("zoo.embed takes one encoder and one view at a time")
     if config.clip_pool != "mean":
@@ -38,8 +38,4 @@ def embedding_table(config: Config, sources: Sequence[Source] | None) -> pd.Data
     frozen = frozen.standardised(input_statistics(encoder, data, recordings.walks))
     keys = [walk.key for walk in recordings.walks]
     index = pd.MultiIndex.from_tuples(keys, names=["cohort", "subject", "walk"])
-    table = pd.DataFrame(frozen.of(recordings.walks), index, encoder.module.feature_names)
-    if empty := [str(name) for name in table.columns[table.isna().any()]]:
-        names = ", ".join(empty[:4]) + ", ..." * (len(empty) > 4)
-        warn(f"a measure that is empty is given as 0 ({names}); `zoo inspect` leaves it empty, and says why")
-    return table.fillna(0)
+    return pd.DataFrame(frozen.of(recordings.walks), index, encoder.module.feature_names)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from zoo.encoding.data import DataModule
-from zoo.errors import UnusableWalk, warn
+from zoo.errors import UnusableWalk
 from zoo.files.console import results
 from zoo.files.outputs import Outputs
 from zoo.files.storage import file_digest
@@ -18,8 +18,6 @@ def write_films(
     """Also for a film in which no walk was found, since that is when one wants to see why."""
     if not (keypoints or drawn):
         return
-    if not found.films:
-        warn("keypoints= and film= are for films, and there is none")
     walks, taken = {walk.key: walk for walk in found.walks}, set[str]()
     for key, film in found.films.items():
         stem = re.sub(r"[^\w+-]+", "_", key[2])[-120:]

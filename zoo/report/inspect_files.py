@@ -11,6 +11,7 @@ from zoo.encoder import Input
 from zoo.encoding.data import create_data, read_all
 from zoo.encoding.loading import bare_encoder
 from zoo.encoding.parts import suited
+from zoo.errors import ZooError
 from zoo.files.console import print_rows, progress, results
 from zoo.files.outputs import Outputs
 from zoo.files.tables import write_csv
@@ -51,6 +52,8 @@ def write_inspection(
     except NothingUsable as fault:
         write_films(data, fault.found, folder, keypoints, drawn, config.overwrite)
         raise
+    if (keypoints or drawn) and not data.recordings.films:
+        raise ZooError("keypoints= and film= would have no effect: none of these recordings is a video")
     encoder, recordings = suited(config, data).each_member[0].encoder, data.recordings
     picture, pages = (
         folder / f"{name}.png",

@@ -9,7 +9,7 @@ import pandas as pd
 from zoo.config.schema import Config
 from zoo.decision.chain import widest_scope
 from zoo.encoding.parts import create_head, uses_unlabelled
-from zoo.errors import recorded_warnings
+from zoo.errors import ZooError, recorded_warnings
 from zoo.evaluation.ceiling import grouping_ceilings
 from zoo.evaluation.evaluator import tested
 from zoo.evaluation.protocols import SCORED_BY_FOLD
@@ -37,6 +37,8 @@ def execute(config: Config, study: Workbench | None = None) -> StoredRun:
         scope, sources = widest_scope(config.decide), sources_of(config)
         heads = [create_head(part) for part in heads_of(config)]
         setting = bench.setting(config)
+        if setting.unused and study is None:
+            raise ZooError(next(iter(setting.unused.values())))
         config, data = setting.config, setting.data
         fitted = bench.fitted(setting, folder.workspace, with_final=study is None)
         started, encoded = time.perf_counter(), fitted.method.encoded_clips

@@ -14,7 +14,9 @@ QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 FEWEST_STEPS, MOST_MISSING = 4, 0.2
 USUAL_SWINGS = (0.3, 0.5)  # s; a leg swings like a pendulum, however slowly its owner walks
 _OTHER_RATE, _OTHER_SWING, _OTHER_CADENCE = 1.1, 1.15, 1.3  # ratios to the training walks' range
-_FAR, _TOO_FAR = 1.15, 1.5  # ratios to the distance from a centre within which 98 % of training walks lie
+# Ratios to the distance from a centre within which 98 % of training walks lie. The severest walks are among
+# the other 2 %, so the limit for a grade lies a quarter beyond the farthest of all, within these bounds.
+_FAR, _TOO_FAR, _BEYOND = 1.15, (1.5, 2.5), 1.25
 
 
 class Doubt(NamedTuple):
@@ -27,8 +29,9 @@ class Doubt(NamedTuple):
 class Familiarity(Record):
     """`centres` are the grades' mean features, and `farthest` is how far from them a usual walk may lie.
 
-    `swings` (s) and `cadences` (steps a minute) are ranges. `groups` has the `QUANTILES` of each measure in
-    each grade. `habits` serve to explain a grade. Nothing here comes from fewer than three subjects.
+    A walk beyond `limit` times the training walks' usual range is declined. `swings` (s) and `cadences`
+    (steps a minute) are ranges. `groups` has the `QUANTILES` of each measure in each grade. `habits` serve to
+    explain a grade. No centre or quantile comes from fewer than three subjects.
     """
 
     rates: list[float]
@@ -37,6 +40,7 @@ class Familiarity(Record):
     fewest_steps: float
     centres: list[list[float]]
     farthest: float
+    limit: float = _TOO_FAR[1]
     groups: dict[str, dict[str, list[float]]]
     habits: dict[str, str]
 
@@ -46,6 +50,8 @@ class Familiarity(Record):
     ) -> Self:
         labels, people = np.array([walk.label for walk in walks]), numbered(walk.person for walk in walks)
         centres = shared_centres(features.astype(float), labels, people).round(3)
+        distances = _distances(features, centres) if len(centres) else np.zeros(1)
+        usual = float(np.quantile(distances, 0.98))
         groups: dict[str, dict[str, list[float]]] = {}
         for name, values in measures.items():
             for label in np.unique(labels).tolist():
@@ -61,7 +67,8 @@ class Familiarity(Record):
             cadences=_range(measures["cadence"].tolist()),
             fewest_steps=min(FEWEST_STEPS, float(measures["step_count"].fillna(FEWEST_STEPS).quantile(0.1))),
             centres=centres.tolist(),
-            farthest=_FAR * float(np.quantile(_distances(features, centres), 0.98)) if len(centres) else 0,
+            farthest=_FAR * usual,
+            limit=float(np.clip(_BEYOND * distances.max() / (usual or 1), *_TOO_FAR).round(2)),
             groups=groups,
             habits=habits,
         )
@@ -78,7 +85,7 @@ class Familiarity(Record):
         ratio = _FAR * _distances(features[None], np.array(self.centres))[0] / self.farthest
         if ratio > _FAR:
             yield Doubt(
-                "decline" if ratio > _TOO_FAR else "warn",
+                "decline" if ratio > self.limit else "warn",
                 f"its features are far from all that the model saw ({ratio:.1f} × the training walks' range)",
             )
 
@@ -89,7 +96,7 @@ def of_steps(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> I
     A model of format 1 has no `familiar`.
     """
     steps, swing, cadence = measures["step_count"], _swing(walk, measures), measures["cadence"]
-    if np.isnan(steps):
+    if np.isnan(steps) or steps < 2:
         yield Doubt("decline", "its steps cannot be counted")
     elif steps < (familiar.fewest_steps if familiar else FEWEST_STEPS):
         yield Doubt("warn", f"it has few strides: {steps:.0f} steps are seen")

@@ -13,7 +13,7 @@ from zoo.encoding.loading import LoadedEncoder
 from zoo.methods.work import named_files, used_by
 from zoo.runs.sources import Source
 
-MET = "transductive weights"
+MET, TRAINED_ON_CAREPD = "transductive weights", "a head trained on CARE-PD's labels"
 _PACKAGES = ("gait-zoo", "torch", "pytorch-lightning", "timm", "numpy", "scikit-learn")
 
 
@@ -25,7 +25,7 @@ def marks(data: DataModule, encoders: Sequence[LoadedEncoder], config: Config) -
         "random weights": any(encoder.weights == "random" for encoder in encoders),
         "built-in body": needs_body and data.body.name == "builtin",
         "model-labelled training walks": config.pseudo_labels.name != "none",
-        "a head trained on CARE-PD's labels": config.data.name == "carepd"
+        TRAINED_ON_CAREPD: config.data.name == "carepd"
         and any(member.head.name == "published" for member in config.each_member),
     }
     return [mark for mark, holds in applies.items() if holds]

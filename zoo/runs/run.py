@@ -107,8 +107,8 @@ class Run:
         coverage: float,
         decide: Settings,
         columns: Mapping[str, Any],
-        force: bool,
-        subjects: Subjects,
+        force: bool = False,
+        subjects: Subjects = None,
     ) -> "Grading":
         from zoo.runs.grading import Grading
 

@@ -34,8 +34,10 @@ class Setting:
     data: DataModule
     folds: list[Fold]
     warnings: list[str]
-    met: int = 0
+    met: int
     """How many test people its weights have seen without labels."""
+    unused: dict[str, str]
+    """The refusal of each `protocol.NAME` that had no effect. In a grid it may be meant for another cell."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,11 @@ class Workbench:
             config = with_constructor_defaults(suited(config, data))
             data.recordings = without_partial_bodies(config, data)
             folds = data.folds()
-            _check_splits(config, data)
+            _check_labels(data)
+            config, unused = _without_unused_splits(config, data.protocol)
             config = _with_possible_pseudo_labels(config, folds)
             met = _people_met(config, folds)
-        return Setting(config, data, folds, reading_warnings + warnings, met)
+        return Setting(config, data, folds, reading_warnings + warnings, met, unused)
 
     def fitted(self, setting: Setting, workspace: Path, with_final: bool) -> Fitted:
         key = identity(setting.config.of_fitting), with_final
@@ -126,14 +129,20 @@ class Workbench:
         return self._data[key]
 
 
-def _check_splits(config: Config, data: DataModule) -> None:
-    """Refuse what only the data can show to be pointless."""
+def _check_labels(data: DataModule) -> None:
     if len(labels := {walk.label for walk in data.recordings.labelled}) == 1:
         raise ZooError(f"every labelled walk has the label {labels.pop()}; a model needs two or more classes")
-    for name, default in read_yaml("config")["protocol"].items():
-        value = getattr(config.protocol, name)
-        if value != default and (reason := why_protocol_ignores(config, name, data.protocol)):
-            raise ZooError(f"protocol.{name}={value} would have no effect: on this data, {reason}")
+
+
+def _without_unused_splits(config: Config, protocol: str) -> tuple[Config, dict[str, str]]:
+    """Only the data can say what protocol=auto comes to, and so which of its settings have no effect."""
+    defaults, unused = read_yaml("config")["protocol"], {}
+    for name, value in config.protocol:
+        if value != defaults[name] and (reason := why_protocol_ignores(config, name, protocol)):
+            unused[name] = f"protocol.{name}={value} would have no effect: on this data, {reason}"
+    return config.replace(
+        protocol=config.protocol.replace(**{name: defaults[name] for name in unused})
+    ), unused
 
 
 def _with_possible_pseudo_labels(config: Config, folds: list[Fold]) -> Config:

@@ -14,6 +14,7 @@ from zoo.files.identity import identity
 from zoo.methods.work import run_identity
 from zoo.runs.folder import folder_name, is_finished
 from zoo.runs.formats import Damaged
+from zoo.runs.provenance import TRAINED_ON_CAREPD, marks
 from zoo.runs.stored import StoredRun
 from zoo.runs.workbench import Setting, Workbench
 from zoo.studies.grid import Cell
@@ -42,7 +43,9 @@ def cause_of(error: ZooError) -> str:
 
 def make_plan(cells: Sequence[Cell], study: Path, bench: Workbench) -> list[Step]:
     """Give each cell its folder, in the order of `cells`."""
-    return [_step(cell, study, bench) for cell in cells]
+    settings = [_setting(cell, bench) for cell in cells]
+    _refuse_unused([each for each in settings if isinstance(each, Setting)])
+    return [_step(cell, setting, study) for cell, setting in zip(cells, settings, strict=True)]
 
 
 def pending(plan: Sequence[Step]) -> list[list[Step]]:
@@ -63,9 +66,25 @@ def print_plan(plan: Sequence[Step], study: Path, console: Console) -> None:
     console.print(table)
 
 
-def _step(cell: Cell, study: Path, bench: Workbench) -> Step:
+def _setting(cell: Cell, bench: Workbench) -> Setting | ZooError:
     try:
-        setting = bench.setting(cell.config)
+        return bench.setting(cell.config)
+    except ZooError as error:
+        return error
+
+
+def _refuse_unused(settings: Sequence[Setting]) -> None:
+    """A setting that one cell ignores is reset there, so it is in use if the cells then differ in it."""
+    for setting in settings:
+        for name, refusal in setting.unused.items():
+            if len({getattr(each.config.protocol, name) for each in settings}) == 1:
+                raise ZooError(refusal)
+
+
+def _step(cell: Cell, setting: Setting | ZooError, study: Path) -> Step:
+    if isinstance(setting, ZooError):
+        return Step(cell, refusal=cause_of(setting))
+    try:
         work = _work(setting)
         folder, is_damaged = _folder(setting, study)
     except ZooError as error:
@@ -96,6 +115,8 @@ def _folder(setting: Setting, study: Path) -> tuple[Path, bool]:
 def _work(setting: Setting) -> str:
     config, folds, passes = setting.config, len(setting.folds), 0
     create_stages(config.decide)
+    if TRAINED_ON_CAREPD in marks(setting.data, [], config):
+        raise Unsuited("head=published was trained on CARE-PD's labels, so it cannot be ranked on them")
     for member in config.each_member:
         create_head(member.head)
         each_fold = encodes_each_fold(member, setting.data)

@@ -2,9 +2,11 @@ import hashlib
 import os
 import pickle
 from collections import Counter
+from operator import itemgetter
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import zoo
 from tests.loopback import serving
@@ -17,9 +19,13 @@ from tests.made_up import (
     write_pickle,
     write_smpl_model,
 )
+from tests.tiny import write_head
 from zoo.datamodules.sources.carepd import LABELLED, fetch_carepd, read_carepd, read_cohort
 from zoo.errors import ZooError, ZooWarning
 from zoo.evaluation.protocols import make_folds
+from zoo.motion.body import BuiltinBody
+from zoo.runs.workbench import Workbench
+from zoo.studies.grid import cells_of
 
 pytestmark = pytest.mark.filterwarnings("error::zoo.errors.ZooWarning")
 
@@ -168,6 +174,25 @@ def test_canonical_files_are_preferred_and_originals_warned_of(tmp_path):
     assert Counter(walk.cohort for walk in recordings.walks) == {"3DGait": 8, "PD-GaM": 4}
 
 
+def test_an_original_that_is_upside_down_is_turned_upright(tmp_path):
+    record, flip = carepd_record(), Rotation.from_euler("x", 180, degrees=True)
+    pose = record["pose"].copy()
+    pose[:, :3] = (flip * Rotation.from_rotvec(pose[:, :3])).as_rotvec()
+    flipped = record | {"pose": pose, "trans": flip.apply(record["trans"])}
+    with pytest.warns(ZooWarning, match="turned upright"):
+        (walk,) = read_carepd(write_pickle(tmp_path / "3DGait.pkl", {"s": {"w": flipped}})).walks
+    joints = BuiltinBody().joints(walk.pose, walk.trans, "h36m17")
+    true = BuiltinBody().joints(record["pose"].reshape(-1, 24, 3), record["trans"], "h36m17")
+    np.testing.assert_allclose(joints[..., 1] - joints[0, 0, 1], true[..., 1] - true[0, 0, 1], atol=1e-5)
+
+
+def test_a_head_that_was_trained_on_these_labels_is_not_ranked_on_them(dataset, tmp_path):
+    write_head(tmp_path / "head.npz", 0)
+    head = "encoder=tiny", "head=published", f"head.path={tmp_path / 'head.npz'}"
+    with pytest.raises(ZooError, match="cannot be ranked"):
+        zoo.compare("data=carepd", f"data.path={dataset}", *head, out=tmp_path / "study")
+
+
 def test_one_pickle_of_any_name_is_a_cohort(tmp_path):
     path = write_pickle(tmp_path / "my {clinic}.pkl", carepd_cohort("3DGait", people=1))
     assert cohorts_of(read_carepd(path)) == ["my {clinic}"]
@@ -225,6 +250,19 @@ def test_the_labelled_cohorts_are_downloaded_for_use_offline(hub, dataset):
     for recordings in (read_carepd(), read_carepd(paths[0].parent)):
         assert [walk.digest for walk in recordings.walks] == [walk.digest for walk in local.walks]
         assert recordings.official_folds == local.official_folds
+
+
+def test_a_method_that_learns_from_unlabelled_walks_gets_those_cohorts_too(hub):
+    bench = Workbench()
+    plain, *with_pseudo_labels = (
+        bench.setting(cell.config).data.recordings
+        for cell in itemgetter(1, 0, 2)(cells_of(["experiment=mocha_third_ablation", "data=carepd"]))
+    )
+    assert cohorts_of(plain) == list(RATES)
+    for recordings in with_pseudo_labels:
+        assert (
+            set(cohorts_of(recordings)) == {*RATES, *UNLABELLED_RATES} and recordings.digest == plain.digest
+        )
 
 
 def test_only_the_chosen_cohorts_are_downloaded(hub):

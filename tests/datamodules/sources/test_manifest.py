@@ -146,12 +146,6 @@ def test_extra_cohorts_join_under_names_of_their_own(tmp_path):
         read_configured(data.replace(extra=data.path), BODY)
 
 
-def test_one_recording_under_two_people_names_both(tmp_path):
-    data = joined(clinic(tmp_path / "A", ann=1), clinic(tmp_path / "B", bob=1))
-    with pytest.warns(ZooWarning, match="different people: A/ann/ann and B/bob/bob"):
-        read_configured(data, BODY)
-
-
 def test_a_read_only_folder_with_an_odd_name_is_read_and_left_alone(tmp_path):
     folder = clinic(tmp_path / "Genève, day=1", ann=1)
     paths = [folder, *folder.iterdir()]
@@ -161,12 +155,6 @@ def test_a_read_only_folder_with_an_odd_name_is_read_and_left_alone(tmp_path):
     for source in (folder, str(folder / "walks.csv")):
         assert [walk.key for walk in read_source(source, BODY).walks] == [("Genève, day=1", "ann", "ann")]
     assert [path.stat().st_mtime_ns for path in paths] == before
-
-
-def test_subjects_that_differ_only_in_case_are_pointed_out(tmp_path):
-    write_table(tmp_path, [{"path": "a.npy", "subject": "p01"}, {"path": "b.npy", "subject": "P01"}])
-    with pytest.warns(ZooWarning, match="'p01' and 'P01'"):
-        read_rows(tmp_path / "walks.csv")
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -14,7 +14,7 @@ from zoo.datamodules.simulation.simulator import Gait, simulate
 from zoo.datamodules.transforms.humanml3d import humanml3d_features
 from zoo.encoder import FRAME_SHAPES, Input
 from zoo.encoding.data import create_data
-from zoo.errors import ZooError, ZooWarning
+from zoo.errors import ZooError
 from zoo.methods.assemble import create_frozen
 from zoo.motion.skeletons import SKELETONS
 from zoo.motion.walk import Walk
@@ -121,6 +121,6 @@ def test_a_fit_standardises_each_fold_by_its_own_training_walks():
         np.testing.assert_allclose(features.feed.statistics.mean, frames.mean(0, dtype=float), atol=1e-6)
 
 
-def test_an_order_that_cannot_be_swapped_is_a_warning():
-    with pytest.warns(ZooWarning, match="does nothing for humanml3d"):
+def test_an_order_that_cannot_be_swapped_is_refused():
+    with pytest.raises(ZooError, match="no effect: humanml3d"):
         DATA.check([simulated()], Input("humanml3d", joint_order="swapped"), "momask")

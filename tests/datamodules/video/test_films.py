@@ -224,16 +224,18 @@ def test_without_the_extra_the_message_installs_it(tmp_path, monkeypatch):
         read_manifest(film(tmp_path / "walk.mp4"), BODY)
 
 
-def test_a_model_warns_of_another_estimator(tmp_path):
+def test_another_estimator_gets_a_grade_and_no_set(tmp_path):
     with np.load(video.keypoints_of(path := film(tmp_path / "walk.mp4"))) as saved:
         for person in range(4):
             changed = {"estimator": "another", "times": saved["times"] * (1 + person / 20)}
+            changed["keypoints"] = saved["keypoints"] + [person, 0, 0]
             np.savez(tmp_path / f"{person}.npz", **{**saved, **changed})
     rows = [{"path": f"{person}.npz", "subject": person, "label": person // 2} for person in range(4)]
     pd.DataFrame(rows).to_csv(tmp_path / "walks.csv", index=False)
     run = zoo.fit("data=manifest", f"data.path={tmp_path}", "encoder=gait_speed", out=tmp_path / "run")
     with pytest.warns(ZooWarning, match="BlazePose"):
-        assert "BlazePose" in run.predict(path)["warning"][0]
+        (row,) = run.predict(path).itertuples()
+    assert "BlazePose" in row.warning and row.prediction in "01" and pd.isna(row.grades)
 
 
 @pytest.mark.parametrize("side", [256, 64], ids=["enlarged", "shrunk"])
