@@ -54,6 +54,7 @@ def test_spellings_may_be_mixed_and_other_names_keep_their_places():
         (["01/03/2026", "02/01/2026"], "ambiguous"),
         (["2026-02-30", "2026-01-01"], "not a date that exists"),
         (["Mar-26", "Jan-26"], "unclear"),
+        (["46279", "46082"], "saved as a number"),
     ],
 )
 def test_a_date_that_cannot_be_read_gets_a_message(names, cause):

@@ -87,11 +87,21 @@ def test_a_walk_that_differs_a_little_keeps_its_grade(run, points, kind, warning
         (simulated_joints(**HEALTHY), KIND | {"up": "y", "units": "m"}, "it is in 3D"),
         (filmed(simulated_joints(fps=60, **HEALTHY)), KIND, "slow motion"),
         (filmed(simulated_joints(fps=120, **HEALTHY)), KIND, "slow motion"),
+        (walk(), KIND | {"fps": 15}, "slow motion"),
         (walk(), KIND | {"fps": 60}, "check fps"),
         (walk(stoop=55, arm_swing=110, foot_lift=0.3), KIND, "far from all"),
         (walk()[:1] + np.arange(90)[:, None, None] * [8, 0, 0], KIND, "cannot be counted"),
     ],
-    ids=["front", "3D", "half speed", "quarter speed", "double speed", "odd posture", "gliding"],
+    ids=[
+        "front",
+        "3D",
+        "half speed",
+        "quarter speed",
+        "half speed, too coarse for a swing",
+        "double speed",
+        "odd posture",
+        "gliding",
+    ],
 )
 def test_a_walk_that_the_model_cannot_judge_is_declined_unless_forced(run, points, kind, reason):
     declined, forced = (run.predict(points, force=force, **kind).iloc[0] for force in (False, True))

@@ -31,6 +31,7 @@ _UNCLEAR = re.compile(
     rf"\d\d?\.?[- ](?:de )?[^\W\d]{{3,}}\.?[- ](?:de )?{_YEAR}|{_MONTH}{_GAP}\d\d?|\d\d?{_GAP}{_MONTH}",
     re.IGNORECASE,
 )
+_SERIAL = re.compile(r"[34]\d{4}(?:\.\d+)?")  # a spreadsheet's count of days, from 1982 to 2036
 
 
 class Calendar:
@@ -82,6 +83,12 @@ class Calendar:
 
         The `lenient` names come from files, so a part of one that only resembles a date is no mistake.
         """
+        serials = [name for name in names if _SERIAL.fullmatch(name) and name not in lenient]
+        if serials != sorted(serials):
+            raise ZooError(
+                f"the visit '{serials[0]}' may be a date that a spreadsheet saved as a number; write dates "
+                "as in 2026-03-01, or put a letter before a visit's number"
+            )
         dates = {}
         for name in names:
             try:

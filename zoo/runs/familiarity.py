@@ -13,7 +13,9 @@ from zoo.motion.walk import Walk
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 FEWEST_STEPS, MOST_MISSING = 4, 0.2
 USUAL_SWINGS = (0.3, 0.5)  # s; a leg swings like a pendulum, however slowly its owner walks
-_OTHER_RATE, _OTHER_SWING, _OTHER_CADENCE = 1.1, 1.15, 1.3  # ratios to the training walks' range
+# Slow steps are short steps, in health and in illness, so step length over cadence hardly varies.
+SLOW_CADENCE, MOST_WALK_RATIO = 75, 0.007  # steps a minute; m / (steps a minute)
+_OTHER_RATE, _OTHER_PACE, _OTHER_CADENCE = 1.1, 1.15, 1.3  # ratios to the training walks' range
 # Ratios to the distance from a centre within which 98 % of training walks lie. The severest walks are among
 # the other 2 %, so the limit for a grade lies a quarter beyond the farthest of all, within these bounds.
 _FAR, _TOO_FAR, _BEYOND = 1.15, (1.5, 2.5), 1.25
@@ -29,14 +31,13 @@ class Doubt(NamedTuple):
 class Familiarity(Record):
     """`centres` are the grades' mean features, and `farthest` is how far from them a usual walk may lie.
 
-    A walk beyond `limit` times the training walks' usual range is declined. `swings` (s) and `cadences`
-    (steps a minute) are ranges. `groups` has the `QUANTILES` of each measure in each grade. `habits` serve to
-    explain a grade. No centre or quantile comes from fewer than three subjects.
+    A walk beyond `limit` times the training walks' usual range is declined. `swings` is a range, in seconds.
+    `groups` has the `QUANTILES` of each measure in each grade. `habits` serve to explain a grade.
+    No centre or quantile comes from fewer than three subjects.
     """
 
     rates: list[float]
     swings: tuple[float, float] | None
-    cadences: tuple[float, float] | None = None
     fewest_steps: float
     centres: list[list[float]]
     farthest: float
@@ -64,7 +65,6 @@ class Familiarity(Record):
             swings=_range(
                 [_swing(walk, own) for walk, (_, own) in zip(walks, measures.iterrows(), strict=True)]
             ),
-            cadences=_range(measures["cadence"].tolist()),
             fewest_steps=min(FEWEST_STEPS, float(measures["step_count"].fillna(FEWEST_STEPS).quantile(0.1))),
             centres=centres.tolist(),
             farthest=_FAR * usual,
@@ -95,18 +95,39 @@ def of_steps(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> I
 
     A model of format 1 has no `familiar`.
     """
-    steps, swing, cadence = measures["step_count"], _swing(walk, measures), measures["cadence"]
-    if np.isnan(steps) or steps < 2:
+    if np.isnan(steps := measures["step_count"]) or steps < 2:
         yield Doubt("decline", "its steps cannot be counted")
     elif steps < (familiar.fewest_steps if familiar else FEWEST_STEPS):
         yield Doubt("warn", f"it has few strides: {steps:.0f} steps are seen")
     if walk.history.missing > MOST_MISSING:
         yield Doubt("warn", f"{walk.history.missing:.0%} of its legs' joints are missing")
-    advice = "a pace far outside the model's walks; check fps, and whether it is in slow motion"
-    if _is_outside(swing, [*USUAL_SWINGS, *((familiar and familiar.swings) or ())], _OTHER_SWING):
-        yield Doubt("decline", f"a leg swings in {swing:.2f} s, {advice}")
-    elif np.isnan(swing) and familiar and _is_outside(cadence, familiar.cadences or (), _OTHER_CADENCE):
-        yield Doubt("decline", f"it takes {cadence:.0f} steps a minute, {advice}")
+    if pace := _odd_pace(walk, measures, familiar):
+        yield Doubt(
+            "decline", f"{pace}, far outside the model's walks; check fps, and whether it is in slow motion"
+        )
+
+
+def _odd_pace(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> str | None:
+    """Each view and frame rate leaves other measures empty, so there are three ways to tell."""
+
+    def known(name: str) -> list[float]:
+        return [each for own in familiar.groups.get(name, {}).values() for each in own] if familiar else []
+
+    swing, cadence = _swing(walk, measures), measures["cadence"]
+    if _is_outside(swing, [*USUAL_SWINGS, *((familiar and familiar.swings) or ())], _OTHER_PACE):
+        return f"a leg swings in {swing:.2f} s"
+    if (
+        cadence < SLOW_CADENCE
+        and measures["walk_ratio"] > max([MOST_WALK_RATIO, *known("walk_ratio")]) * _OTHER_PACE
+    ):
+        return f"it takes steps of {measures['step_length']:.2f} m at only {cadence:.0f} a minute"
+    if (
+        np.isnan(swing)
+        and np.isnan(measures["walk_ratio"])
+        and _is_outside(cadence, known("cadence"), _OTHER_CADENCE)
+    ):
+        return f"it takes {cadence:.0f} steps a minute"
+    return None
 
 
 def _swing(walk: Walk, measures: pd.Series) -> float:
