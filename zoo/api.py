@@ -10,6 +10,7 @@ from zoo.config.grammar import gather
 from zoo.config.plugins import import_plugins
 from zoo.config.presets import options
 from zoo.config.sections import Columns
+from zoo.config.unused import OF_SCORING, refuse_sections
 from zoo.errors import ZooError, warn
 from zoo.registry import ENCODERS
 
@@ -91,11 +92,13 @@ def embed(data: "Source | Sequence[Source]", *settings: str, **keywords: Any) ->
     keywords = {
         f"data.{key}" if key in Columns.model_fields else key: value for key, value in keywords.items()
     }
+    given = gather(settings, keywords)
+    refuse_sections(given, (*OF_SCORING, "adapt"), "zoo.embed gives one frozen encoder's features")
     if not isinstance(data, str) or data not in options("data"):
         sources = list(data) if isinstance(data, list | tuple) else [data]
         # Any source but the demo, on which weights may be random.
-        return embedding_table(resolve({"data": "carepd"} | gather(settings, keywords)), sources)
-    return embedding_table(resolve({"data": data} | gather(settings, keywords)), None)
+        return embedding_table(resolve({"data": "carepd"} | given), sources)
+    return embedding_table(resolve({"data": data} | given), None)
 
 
 def create_datamodule(*settings: str, batch_size: int = 16, **keywords: Any) -> "LightningDataModule":

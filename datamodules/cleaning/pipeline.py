@@ -69,8 +69,11 @@ def cleaned(
 
 
 def _digests(raw: Recording, is_smpl: bool, rows: np.ndarray | slice) -> np.ndarray:
+    """Of points only x and y count, so that a copy without its confidences is recognised."""
     return (
-        pose_digests(np.asarray(raw.pose)[rows]) if is_smpl else frame_digests(np.asarray(raw.points)[rows])
+        pose_digests(np.asarray(raw.pose)[rows])
+        if is_smpl
+        else frame_digests(np.asarray(raw.points)[rows][..., :2])
     )
 
 

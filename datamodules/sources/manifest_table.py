@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -37,7 +37,7 @@ _MOST_NAMES_BYTES = 2**20
 class Row:
     """One walk. `number` is its row in a spreadsheet. `fallback` holds where its file says nothing.
 
-    `lacking` are the columns in which `data.COLUMN=` decides its value, or agrees with it.
+    `lacking` are the columns in which `data.COLUMN=` decides some row's value, or agrees with every row.
     """
 
     number: int
@@ -87,6 +87,7 @@ def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Col
             raise ZooError(next(iter(warnings.values())))
     except ZooError as problem:
         raise ZooError(f"in the data.* settings: {problem}") from None
+    lacking = _lacking(records.values(), given)
     fillers = {column: text for column, text in given.items() if column not in _STATED_BY_FILES}
     if not any(cells.get("cohort") for cells in records.values()):
         fillers.setdefault("cohort", table.resolve().parent.name or "manifest")
@@ -100,7 +101,7 @@ def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Col
                 | {column: text for column, text in cells.items() if text}
             )
             row = _row(number, own, stems, table.parent, fallback, warnings)
-            row = replace(row, lacking=_lacking(cells, given))
+            row = replace(row, lacking=lacking)
             first = rows.setdefault((name_key(row.cohort), name_key(row.subject), row.walk), row)
             if first is not row:
                 raise ZooError(f"{row.subject} already has a walk '{row.walk}', in row {first.number}")
@@ -111,12 +112,16 @@ def rows_of(records: Mapping[int, Mapping[str, str]], table: Path, defaults: Col
     return list(rows.values())
 
 
-def _lacking(cells: Mapping[str, str], given: Mapping[str, str]) -> frozenset[str]:
-    def is_open(column: str, text: str) -> bool:
-        is_same = column in given and name_key(_name(text)) == name_key(_name(given[column]))
-        return is_same or not text or (column in _STATED_BY_FILES and text.lower() in _NO_VALUE)
+def _lacking(records: Collection[Mapping[str, str]], given: Mapping[str, str]) -> frozenset[str]:
+    def is_open(column: str) -> bool:
+        texts = {cells.get(column, "") for cells in records}
+        if any(not text or (column in _STATED_BY_FILES and text.lower() in _NO_VALUE) for text in texts):
+            return True
+        return column in given and {name_key(_name(text)) for text in texts} == {
+            name_key(_name(given[column]))
+        }
 
-    return frozenset(column for column in Columns.model_fields if is_open(column, cells.get(column, "")))
+    return frozenset(filter(is_open, Columns.model_fields))
 
 
 def _fault_of_header(header: list[str]) -> str | None:

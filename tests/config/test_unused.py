@@ -16,6 +16,7 @@ SMALL = "encoder=tiny", "data.walks=30"
     [
         "adapt=finetune head.lr=0.5",
         "adapt=finetune head.epochs=3",
+        "adapt=finetune ensemble.frozen=true head.lr=0.5",
         "adapt=finetune head.validation=0.3",
         "adapt=finetune adapt.experts.lr=0.1",
         "adapt=finetune adapt.lora_alpha=2",
@@ -54,6 +55,18 @@ def test_in_a_grid_a_setting_goes_to_the_cells_on_which_it_has_an_effect():
     )
     assert frozen.config.head.arguments["lr"] == 0.5 and not frozen.config.trainer.arguments
     assert "lr" not in trained.config.head.arguments and trained.config.adapt.epochs == 2
+
+
+def test_an_axis_that_no_cell_uses_is_refused():
+    with pytest.raises(ZooError, match="would have no effect"):
+        cells_of(["encoder=gait_ratios,bigru", "head.lr=0.1,0.01"])
+
+
+def test_a_value_for_a_column_that_every_row_has_is_refused(tmp_path):
+    with pytest.raises(ZooError, match=r"data\.label=1 would have no effect"):
+        zoo.fit(
+            "data=manifest", f"data.path={write_manifest(tmp_path)}", "data.label=1", out=tmp_path / "run"
+        )
 
 
 def test_a_run_records_its_constructors_defaults(tmp_path):

@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 
 import zoo
 from tests.tiny import write_manifest
+from tests.walkers import filmed, walker
 from zoo.cli.main import main
 from zoo.config.compose import resolve
 from zoo.encoding.data import create_data
@@ -60,6 +61,14 @@ def test_a_recording_under_two_subjects_is_refused_and_inspect_says_so(
     assert "east/twin/w0" in capsys.readouterr().out
 
 
+def test_a_copy_without_its_confidences_is_the_same_recording(listed, tmp_path):
+    np.save(tmp_path / "a.npy", filmed(walker()))
+    np.save(tmp_path / "b.npy", filmed(walker())[..., :2])
+    rows = pd.DataFrame({"path": ["a.npy", "b.npy"], "subject": [1, 2], "label": [0, 1], "fps": 30})
+    with pytest.raises(ZooError, match="listed under two subjects"):
+        folds_of(listed(rows.assign(skeleton="body25")))
+
+
 def test_two_parts_of_one_file_that_do_not_overlap_are_two_recordings(table, listed):
     halves = [table[:1].assign(end=50), table[:1].assign(subject="next", start=50)]
     assert len(folds_of(listed(pd.concat([*halves, table[1:]])))) == 2
@@ -89,6 +98,13 @@ def test_no_setting_gets_training_walks_past_the_guard_on_weights(table, listed,
     )
     with pytest.raises(ZooError, match="trained on the labels"):
         zoo.fit(**listed(disguised), weights=tmp_path / "run", out=tmp_path / "again")
+    namesakes = pd.read_csv(write_manifest(tmp_path / "later", seed=2)).assign(cohort="2026")
+    data = listed(namesakes.assign(path="later/" + namesakes.path)) | {"weights": tmp_path / "run"}
+    with pytest.raises(ZooError, match=r"in another cohort.*data\.subjects=per_cohort"):
+        zoo.fit(**data, out=tmp_path / "again")
+    assert zoo.fit("data.subjects=per_cohort", **data, out=tmp_path / "again").result["n_walks"] == len(
+        namesakes
+    )
 
 
 @pytest.mark.parametrize(("labels", "classes"), [({2: 1}, "01"), ({2: 4}, "01234")])

@@ -3,9 +3,11 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import zoo
+from tests.tiny import write_manifest
 from tests.walkers import filmed, walker
 from zoo.cli.main import main
 from zoo.errors import ZooError
@@ -50,6 +52,18 @@ def test_inspecting_another_patients_file_of_the_same_name(tmp_path, capsys):
     shutil.copyfile(tmp_path / "bob" / "walk.npy", tmp_path / "ann" / "walk.npy")
     assert inspect("ann") == 2 and contents(tmp_path / "out") == anns
     assert inspect("bob", "overwrite=true") == 0 and contents(tmp_path / "out") != anns
+
+
+def test_a_manifest_may_be_inspected_again_after_a_row_is_removed(tmp_path):
+    table, command = (
+        pd.read_csv(manifest := write_manifest(tmp_path))[:4],
+        ["inspect", str(manifest), f"out={tmp_path / 'out'}"],
+    )
+    statuses = []
+    for rows in (table, table[1:], table[:1]):
+        rows.to_csv(manifest, index=False)
+        statuses.append(main(command))
+    assert statuses == [0, 0, 2]
 
 
 def test_a_report_on_other_runs_or_with_edits_stays(tmp_path):

@@ -12,6 +12,11 @@ SPELLINGS = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y%m%d",
+    "%Y%m%d_093000",
+    "%d_%m_%Y",
+    "v%Y-%m-%d",
+    "%Y. %m. %d.",
+    "%Y年%m月%d日",
     "%d/%m/%Y",
     "%m/%d/%Y",
     "%d.%m.%Y",
@@ -45,6 +50,11 @@ def test_spellings_may_be_mixed_and_other_names_keep_their_places():
         "Feb 2026",
         "2026-03",
     ]
+    assert in_order(["20260301_143000", "202602", "20260301_090000"]) == [
+        "202602",
+        "20260301_090000",
+        "20260301_143000",
+    ]
     assert in_order(names := ["post", "pre", "10", "2", "May", "April"]) == names
 
 
@@ -54,6 +64,9 @@ def test_spellings_may_be_mixed_and_other_names_keep_their_places():
         (["01/03/2026", "02/01/2026"], "ambiguous"),
         (["2026-02-30", "2026-01-01"], "not a date that exists"),
         (["Mar-26", "Jan-26"], "unclear"),
+        (["24-12-28", "25-01-20"], "year may come first or last"),
+        (["01032026", "01022026"], "unclear"),
+        (["März 2026", "Mai 2025"], "unclear"),
         (["46279", "46082"], "saved as a number"),
     ],
 )

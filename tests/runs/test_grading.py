@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from tests.walkers import filmed, filmed_from_the_front, simulated_joints, write_table
+from tests.walkers import filmed, filmed_from_the_front, simulated_joints, walker, write_table
 from zoo.cli.main import main
 from zoo.errors import ZooError
 from zoo.motion.skeletons import SKELETONS
@@ -113,6 +113,8 @@ def test_a_side_video_gets_a_grade_and_no_set_from_a_model_of_3d_walks(tmp_path)
     model = zoo.fit("encoder=spd", "data.walks=60", out=tmp_path)
     (row,) = model.predict(walk(), **KIND).itertuples()
     assert row.prediction in "01" and pd.isna(row.grades) and "were 3D smpl" in row.warning
+    (row,) = model.predict(filmed(walker()), **KIND).itertuples()  # other joints move its features far
+    assert row.prediction in "0123" and "far from all" in row.warning
 
 
 def test_a_declined_walk_sways_no_other_and_a_score_counts_it(run, tmp_path, capsys):

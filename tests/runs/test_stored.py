@@ -14,7 +14,7 @@ from zoo.language.caption_file import read_captions
 from zoo.language.tertiles import Tertiles
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
-SECOND = STORED.with_name("2")
+SECOND, THIRD = STORED.with_name("2"), STORED.with_name("3")
 
 
 @pytest.mark.parametrize("name", ["probe", "trained", "lora"])
@@ -34,13 +34,27 @@ def test_a_model_of_format_2_grades_as_it_did(name, as_):
     assert found.grades.tolist() == stored.grades.astype(str).tolist()
 
 
+@pytest.mark.filterwarnings("ignore::zoo.errors.ZooWarning")
+@pytest.mark.parametrize("name", ["probe", "exported", "kernel", "front", "trained"])
+def test_a_model_of_format_3_grades_and_declines_keypoints_as_it_did(name):
+    found = zoo.load(THIRD / name).predict(THIRD / "walks")
+    stored = pd.read_csv(THIRD / f"{name.replace('exported', 'probe')}.csv", dtype={"grades": str})
+    pd.testing.assert_frame_equal(found.filter(regex="^p_"), stored.filter(regex="^p_"), atol=1e-3)
+    assert found.grades.fillna("").tolist() == stored.grades.fillna("").tolist()
+
+
 def test_pretrained_weights_give_the_features_that_they_did():
     features = zoo.embed(STORED / "walks", encoder="bigru", weights=SECOND / "pretrained")
     assert features.to_numpy() == pytest.approx(pd.read_csv(SECOND / "pretrained.csv").to_numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("folder", "names"), [(STORED, ("probe", "trained", "lora")), (SECOND, ("clinic", "staged", "trained"))]
+    ("folder", "names"),
+    [
+        (STORED, ("probe", "trained", "lora")),
+        (SECOND, ("clinic", "staged", "trained")),
+        (THIRD, ("probe", "kernel", "front", "trained")),
+    ],
 )
 def test_runs_are_reported_with_their_scores(folder, names, tmp_path):
     assert main(["report", str(folder), f"out={tmp_path}"]) == 0

@@ -1,8 +1,12 @@
 """Settings that would change nothing. They are refused, so that no run records one as if it had been used."""
 
+from collections.abc import Collection, Iterable
+
 from zoo.config.schema import WEIGHT_KEYWORDS, Config
+from zoo.errors import ZooError
 from zoo.registry import ENCODERS
 
+OF_SCORING = ("head", "decide", "protocol", "seeds", "ensemble", "select")
 UNSHUFFLED = ("loco", "l2co", "cross", "loso")
 """The protocols whose folds the cohorts or the subjects settle."""
 
@@ -11,7 +15,8 @@ def why_unused(config: Config, key: str) -> str | None:
     """Say why the setting `key` has no effect on this configuration, or return None if it has one."""
     section, _, name = key.partition(".")
     if section == "head" and name:
-        if all(name in config.replaced_by_training(member) for member in config.each_member):
+        is_replaced = any(name in config.replaced_by_training(member) for member in config.each_member)
+        if is_replaced and not any(name in member.head.arguments for member in config.each_member):
             return "a head that trains with its encoder follows adapt.head_lr, adapt.epochs and the like"
     elif section == "adapt" and name:
         return _of_training(config, name)
@@ -29,6 +34,13 @@ def why_unused(config: Config, key: str) -> str | None:
     elif key == "data.subjects" and config.data.name != "manifest" and config.data.extra is None:
         return f"the subjects of data={config.data.name} are per cohort"
     return None
+
+
+def refuse_sections(keys: Iterable[str], sections: Collection[str], reason: str) -> None:
+    """For a command that does only a part of a fit."""
+    for key in keys:
+        if key.partition(".")[0] in sections:
+            raise ZooError(f"{key} would have no effect: {reason}")
 
 
 def why_protocol_ignores(config: Config, name: str, protocol: str) -> str | None:

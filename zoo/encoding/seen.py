@@ -46,9 +46,11 @@ class Acquaintances(Record):
             or (known and walk.digest[:DIGEST_LENGTH] in known)
         ]
 
-    def among(self, walks: Sequence[Walk]) -> set[Person]:
+    def among(self, walks: Sequence[Walk], in_any_cohort: bool = False) -> set[Person]:
         known = set(self.people)
-        named = [walk for walk in walks if known and known & _names_of(walk, anywhere=bool(walk.home))]
+        named = [
+            walk for walk in walks if known and known & _names_of(walk, in_any_cohort or bool(walk.home))
+        ]
         return {walk.person for walk in (*named, *self.recordings_among(walks))}
 
 

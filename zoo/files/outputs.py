@@ -21,7 +21,8 @@ class Outputs:
     """Files that are made from `inputs`.
 
     Without `overwrite`, a file is replaced only if nobody has edited it, and if all that it was made from is
-    among `inputs` or `covered`. A file that the zoo did not write is never replaced.
+    among `inputs` or `covered`; with `may_shrink`, over half of it suffices.
+    A file that the zoo did not write is never replaced.
 
     A file without a record is known for the zoo's by a `signature`, some words that every such file has.
     Nothing says what it was made from, so it needs `overwrite`, or with `sets_aside` is moved to `earlier/`.
@@ -33,10 +34,11 @@ class Outputs:
         overwrite: bool,
         covered: Iterable[object] = (),
         sets_aside: bool = False,
+        may_shrink: bool = False,
     ) -> None:
         self._inputs = _digests(inputs)
         self._covered = self._inputs | _digests(covered)
-        self._overwrite, self._sets_aside = overwrite, sets_aside
+        self._overwrite, self._sets_aside, self._may_shrink = overwrite, sets_aside, may_shrink
 
     def check(self, path: Path, signature: str) -> None:
         """Raise a ZooError if `path` may not be written."""
@@ -54,7 +56,9 @@ class Outputs:
             fault = (
                 "has been edited since it was written" if record else "has no record of what it was made from"
             )
-        elif not self._covered.issuperset(sources):
+        elif (lost := set(sources) - self._covered) and not (
+            self._may_shrink and len(lost) < len(sources) / 2
+        ):
             fault = "was made from other input"
         else:
             return

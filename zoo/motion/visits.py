@@ -8,7 +8,9 @@ from dateutil import parser
 
 from zoo.errors import ZooError
 
-_TIME = r"(?:[ T_]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z|[+-]\d\d:?\d\d)?)?"
+_TIME = (
+    r"(?:[ T_]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:z|[+-]\d\d:?\d\d)?|[T_][0-2]\d(?:[0-5]\d){1,2})?"
+)
 _DAY, _YEAR, _GAP = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[-/., _]*"
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -16,9 +18,9 @@ _MONTH = (
 )
 # dateutil would also take "3" or "May" for a date in this year, so it is given only what has these shapes.
 _DATE = re.compile(
-    r"(?<![a-z\d])(?P<date>"
-    rf"{_YEAR}(?:[-/._ ]\d\d?){{1,2}}|{_YEAR}[01]\d[0-3]\d"
-    rf"|(?P<first>\d\d?)(?P<mark>[-/.]|\. | )(?P<second>\d\d?)(?P=mark)(?:{_YEAR}|\d\d)"
+    rf"(?:(?<![a-z\d])|(?<!\d)(?={_YEAR}-\d\d-\d\d))(?P<date>"
+    rf"{_YEAR}(?:(?:\. |[-/._ 年月])\d\d?){{1,2}}|{_YEAR}[01]\d[0-3]\d|^{_YEAR}(?:0[1-9]|1[0-2])$"
+    rf"|(?P<first>\d\d?)(?P<mark>[-/._]|\. | )(?P<second>\d\d?)(?P=mark)(?P<last>{_YEAR}|\d\d)"
     rf"|{_DAY}{_GAP}(?:of )?{_MONTH}{_GAP}(?:{_YEAR}|\d\d)"
     rf"|{_YEAR}{_GAP}{_MONTH}(?:{_GAP}{_DAY})?"
     rf"|{_MONTH}{_GAP}(?:{_DAY}[-/., _]+)?{_YEAR}"
@@ -26,11 +28,14 @@ _DATE = re.compile(
     rf")(?P<time>{_TIME})(?!\d)",
     re.IGNORECASE,
 )
-# A month in another language; or "Mar-26", which a spreadsheet writes for both a month and a day.
+# A month in another language; 01032026; or "Mar-26", which a spreadsheet writes for both a month and a day.
 _UNCLEAR = re.compile(
-    rf"\d\d?\.?[- ](?:de )?[^\W\d]{{3,}}\.?[- ](?:de )?{_YEAR}|{_MONTH}{_GAP}\d\d?|\d\d?{_GAP}{_MONTH}",
+    rf"\d\d?\.?[- ](?:de )?[^\W\d]{{3,}}\.?[- ](?:de )?{_YEAR}|[0-3]\d[0-3]\d{_YEAR}"
+    rf"|{_MONTH}{_GAP}\d\d?(?:{_GAP}\d\d)?|\d\d?{_GAP}{_MONTH}",
     re.IGNORECASE,
 )
+_WORDED = re.compile(rf"[^\W\d]{{3,}}\.? (?:de )?(?P<year>{_YEAR})")
+_ADVICE = "write the year first, as in 2026-03-01"
 _SERIAL = re.compile(r"[34]\d{4}(?:\.\d+)?")  # a spreadsheet's count of days, from 1982 to 2036
 
 
@@ -44,32 +49,37 @@ class Calendar:
         found = [match for name in set(names) if (match := _DATE.search(name)) and match["first"]]
         orders = {int(each["first"]) > 12 for each in found if max(_day_and_month(each)) > 12}
         self._is_day_first = orders.pop() if len(orders) == 1 else None
+        dashed = [each for each in found if each["mark"] in "-_" and len(each["last"]) == 2]
+        self._may_start_with_year = bool(dashed) and all(
+            int(each["second"]) <= 12 and int(each["last"]) <= 31 for each in dashed
+        )
 
     def date_in(self, name: str) -> datetime | None:
         """Return the date that `name` holds, or None. An ambiguous or impossible one raises ZooError."""
-        advice = "write the year first, as in 2026-03-01"
         if not (match := _DATE.search(name)):
             if _UNCLEAR.fullmatch(name):
-                raise ZooError(f"the visit '{name}' looks like a date, but it is unclear which; {advice}")
+                raise ZooError(f"the visit '{name}' looks like a date, but it is unclear which; {_ADVICE}")
             return None
+        if match["first"] and len(match["last"]) == 2 and self._may_start_with_year:
+            raise ZooError(f"the visit '{name}' is ambiguous: its year may come first or last; {_ADVICE}")
         if match["first"] and self._is_day_first is None:
             one, other = _day_and_month(match)
             if one != other and max(one, other) <= 12:
                 raise ZooError(
-                    f"the visit '{name}' is ambiguous: its day or its month may come first; {advice}"
+                    f"the visit '{name}' is ambiguous: its day or its month may come first; {_ADVICE}"
                 )
         # With one separator between its numbers, dateutil takes 2026.03 for a month and not for a fraction.
-        date = match["date"]
+        date = re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", match["date"])
         try:
             return parser.parse(
-                re.sub(r"[\W_]+", " " if re.search("[a-z]", date, re.IGNORECASE) else "-", date)
+                re.sub(r"[\W_年月]+", " " if re.search("[a-z]", date, re.IGNORECASE) else "-", date)
                 + match["time"].replace("_", " "),
                 default=datetime(2000, 1, 1),
                 dayfirst=bool(match["first"] and self._is_day_first),
                 ignoretz=True,
             )
         except (ValueError, OverflowError):
-            raise ZooError(f"the visit '{name}' is not a date that exists; {advice}") from None
+            raise ZooError(f"the visit '{name}' is not a date that exists; {_ADVICE}") from None
 
     def meaning(self, name: str) -> datetime | str:
         """The date if `name` is one and nothing else, so that its spellings are one visit; else the name."""
@@ -83,6 +93,14 @@ class Calendar:
 
         The `lenient` names come from files, so a part of one that only resembles a date is no mistake.
         """
+        # The word in "März 2026" or "baseline 2026" is not understood, but the years must not run backward.
+        worded = [found for name in names if name not in lenient and (found := _WORDED.fullmatch(name))]
+        years, unknown = (
+            [each["year"] for each in worded],
+            [each[0] for each in worded if not _DATE.search(each[0])],
+        )
+        if unknown and years != sorted(years):
+            raise ZooError(f"the visit '{unknown[0]}' looks like a date, but it is unclear which; {_ADVICE}")
         serials = [name for name in names if _SERIAL.fullmatch(name) and name not in lenient]
         if serials != sorted(serials):
             raise ZooError(

@@ -66,7 +66,8 @@ def write_inspection(
         picture: SIGNATURE,
         **dict.fromkeys(pages, walk_page.SIGNATURE),
     }
-    outputs = Outputs(_inputs(config, paths, recordings), config.overwrite)
+    # Removing a few rows or files is a usual way to correct what an inspection found.
+    outputs = Outputs(_inputs(config, paths, recordings), config.overwrite, may_shrink=True)
     for path, signature in signatures.items():
         outputs.check(path, signature)
     write_films(data, recordings, folder, keypoints, drawn, config.overwrite)
@@ -110,10 +111,12 @@ def write_inspection(
 
 
 def _inputs(config: Config, paths: Sequence[str], recordings: Recordings) -> list[object]:
-    """The files and their recordings. No setting counts, since one inspects again to correct a setting."""
+    """Each recording, with the paths given. No setting counts, since one inspects again to correct one."""
     named = paths or [path for key in ("path", "extra") if (path := getattr(config.data, key, None))]
-    contents = [] if config.data.name == "demo" else [walk.source_digest for walk in recordings.walks]
-    return [config.data.name, *(Path(path).expanduser().resolve() for path in named), *contents]
+    places = [Path(path).expanduser().resolve() for path in named]
+    if config.data.name == "demo":
+        return ["demo", *places]
+    return [(place, walk.source_digest) for place in places or [Path()] for walk in recordings.walks]
 
 
 def _input_of(encoder: Part) -> Input:

@@ -190,6 +190,10 @@ def _further(config: Config, notes: Sequence[Notes]) -> Iterator[str]:
         yield f"pooling was {config.pool}"
     if config.data.max_clips:
         yield f"a walk gave at most {config.data.max_clips} clips"
+    if config.data.resample == "stride":
+        yield "frame rates were matched by dropping frames"
+    if not config.data.place:
+        yield "walks were not turned to a common direction"
     if config.data.min_train_frames:
         yield f"walks under {config.data.min_train_frames} frames were not trained on"
     if config.trainings and (options := _listed(config.trainer.arguments)):
@@ -202,7 +206,7 @@ def _further(config: Config, notes: Sequence[Notes]) -> Iterator[str]:
             " ".join([name, *(f"{key}={value}" for key, value in own.items())])
             for name, own in stages.items()
         )
-    if config.protocol.local is not None:
+    if config.protocol.local:
         yield (
             f"up to {config.protocol.local} people of each grade from the left-out cohort joined "
             f"training, and were not tested in that fold"

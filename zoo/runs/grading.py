@@ -175,7 +175,9 @@ class Grading:
             added["walks"] = {number: len(rows[number].graded) for number in graded}
         if why:
             added["why"] = {number: str(self.reasons_of(rows[number].graded)) for number in graded}
-        return table.assign(**{name: pd.Series(values, dtype=object) for name, values in added.items()})
+        for name, values in added.items():
+            table[name] = pd.Series(values, dtype="Int64" if name == "walks" else object)
+        return table
 
     def warnings(self, row: Row) -> list[str]:
         """What preprocessing found in its walks, how they are unlike the model's, and which are left out."""

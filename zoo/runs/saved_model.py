@@ -65,6 +65,8 @@ class SavedModel:
     def read(self, sources: Sequence[Source], defaults: Columns, subjects: Subjects = None) -> Recordings:
         """Walks that its encoders cannot take are among the skipped."""
         inputs = [(start.name, start.module.input) for start in self.starts]
+        if subjects is None and self.config.data.subjects == "shared":
+            subjects = "shared"
         recordings = servable(read_all(self.data, sources, defaults, subjects), self.data, inputs)
         recordings.walks = self.data.classes.respelt(recordings.walks)
         recordings.warn_of_skipped()
@@ -81,9 +83,11 @@ class SavedModel:
             known = " or ".join(VIEWS[view] for view in views)
             yield Doubt("decline", f"it is {VIEWS[walk.view]}, and every walk that the model saw was {known}")
             return
-        if walk.kind not in card.kinds:
+        is_other_kind = walk.kind not in card.kinds
+        is_other_estimator = walk.history.estimator not in (None, *card.estimators)
+        if is_other_kind:
             yield Doubt("no set", f"it is {walk.kind}, and the model's walks were {' or '.join(card.kinds)}")
-        if walk.history.estimator not in (None, *card.estimators):
+        if is_other_estimator:
             known = " or ".join(card.estimators) or "another estimator"
             yield Doubt(
                 "no set", f"its keypoints are by {walk.history.estimator}, and the model's by {known}"
@@ -95,7 +99,9 @@ class SavedModel:
         yield from of_steps(walk, measures, card.familiar)
         if card.familiar:
             yield from card.familiar.of_rate(walk)
-            yield from card.familiar.of_features(features)
+            # Other joint definitions move the features of any walk, so then distance says little of this one.
+            for doubt in card.familiar.of_features(features):
+                yield doubt._replace(effect="no set") if is_other_kind or is_other_estimator else doubt
 
     def deciding(self, decide: Decide) -> Grader:
         """Its model under other stages. Those that learn do so from the training features."""

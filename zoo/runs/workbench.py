@@ -184,6 +184,13 @@ def _people_met(config: Config, folds: list[Fold]) -> int:
             f"so the score would flatter them. "
             "Score other people; if these are others with the same names, give their cohort another name"
         )
+    is_open = config.data.subjects is None and (config.data.name == "manifest" or config.data.extra)
+    if is_open and (namesakes := seen.labelled.among(tested_walks, in_any_cohort=True)):
+        raise ZooError(
+            f"these weights were trained on {len(namesakes)} subject IDs of this data, such as "
+            f"'{min(namesakes)[1]}', in another cohort. If those were other people, add "
+            "data.subjects=per_cohort; if they are the same people, they cannot be scored"
+        )
     if met := len(seen.unlabelled.among(tested_walks)):
         warn(
             f"the weights have seen {met} of the people scored, without labels, so the score is transductive"

@@ -121,8 +121,10 @@ def _applicable(grid: list[Settings]) -> list[Settings]:
 def _effective(grid: list[Settings]) -> list[Settings]:
     """Each cell's settings, less those that have an effect only on other cells."""
     configs = [resolve(settings, is_rung=True) for settings in grid]
-    keys = {key for settings in grid for key in settings}
-    return _dealt(grid, [{key for key in keys if not why_unused(config, key)} for config in configs])
+    pairs = zip(grid, configs, strict=True)
+    return _dealt(
+        grid, [{key for key in settings if not why_unused(config, key)} for settings, config in pairs]
+    )
 
 
 def _dealt(grid: list[Settings], taken: list[set[str]]) -> list[Settings]:

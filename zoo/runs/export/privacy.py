@@ -7,7 +7,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 
 from zoo.decision.averaging import by_group
 from zoo.encoding.parts import create_head
-from zoo.errors import ZooError
+from zoo.errors import ZooError, warn
 from zoo.files.tensors import read_tensors
 from zoo.methods.assemble import heads_of
 from zoo.motion.people import LEAST_SUBJECTS, shared_centres
@@ -20,6 +20,12 @@ from zoo.runs.saving import TENSORS, TRAINING
 def require_anonymous(saved: SavedModel, result: Result) -> None:
     if reason := next(_exposures(saved, result), None):
         raise ZooError(f"this run cannot be exported: {reason}")
+    if (rare := _rare_classes(result)) and "simulated data" not in result.marks:
+        warn(
+            f"class {rare[0]} has under {LEAST_SUBJECTS} subjects. Their features are not stored, but the "
+            "head's weights for that class resemble them; before you publish this model, merge the class "
+            "with a neighbour and fit again"
+        )
 
 
 def without_individuals(familiar: Familiarity, result: Result) -> Familiarity:
@@ -32,10 +38,14 @@ def without_individuals(familiar: Familiarity, result: Result) -> Familiarity:
     return familiar.model_copy(update={"centres": centres.round(3).tolist()})
 
 
+def _rare_classes(result: Result) -> list[str]:
+    return [name for name, count in result.people_per_class.items() if 0 < count < LEAST_SUBJECTS]
+
+
 def _exposures(saved: SavedModel, result: Result) -> Iterator[str]:
     if result.n_people < LEAST_SUBJECTS:
         yield f"with only {result.n_people} subjects, what it learned would describe them"
-    rare = [name for name, count in result.people_per_class.items() if 0 < count < LEAST_SUBJECTS]
+    rare = _rare_classes(result)
     for head in heads_of(saved.config):
         if create_head(head).is_transductive:
             yield f"head={head.name} keeps every training walk's features"
