@@ -14,7 +14,8 @@ QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 FEWEST_STEPS, MOST_MISSING = 4, 0.2
 USUAL_SWINGS = (0.3, 0.5)  # s; a leg swings like a pendulum, however slowly its owner walks
 # Slow steps are short steps, in health and in illness, so step length over cadence hardly varies.
-SLOW_CADENCE, MOST_WALK_RATIO = 75, 0.007  # steps a minute; m / (steps a minute)
+MOST_WALK_RATIO = 0.007  # m / (steps a minute)
+SLOW_CADENCE, QUICK_CADENCE, SHUFFLE = 75, 140, 0.3  # steps a minute; a step's length in m
 _OTHER_RATE, _OTHER_PACE, _OTHER_CADENCE = 1.1, 1.15, 1.3  # ratios to the training walks' range
 # Ratios to the distance from a centre within which 98 % of training walks lie. The severest walks are among
 # the other 2 %, so the limit for a grade lies a quarter beyond the farthest of all, within these bounds.
@@ -114,7 +115,13 @@ def _odd_pace(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> 
         return [each for own in familiar.groups.get(name, {}).values() for each in own] if familiar else []
 
     swing, cadence = _swing(walk, measures), measures["cadence"]
-    if _is_outside(swing, [*USUAL_SWINGS, *((familiar and familiar.swings) or ())], _OTHER_PACE):
+    swings = [*USUAL_SWINGS, *((familiar and familiar.swings) or ())]
+    # Sliding feet lengthen a measured swing and a shuffle shortens it, so the steps must agree. NaN does.
+    is_slow = swing > max(swings) * _OTHER_PACE and not cadence >= SLOW_CADENCE
+    is_quick = swing < min(swings) / _OTHER_PACE and not (
+        cadence <= QUICK_CADENCE or measures["step_length"] < SHUFFLE
+    )
+    if is_slow or is_quick:
         return f"a leg swings in {swing:.2f} s"
     if (
         cadence < SLOW_CADENCE
