@@ -5,12 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from scipy.linalg import orth
 from scipy.special import log_softmax
 from torch import Tensor, nn
 
 from zoo.errors import ZooError, within
 from zoo.head import Head, TrainingSet
-from zoo.motion.people import stratified_folds
+from zoo.motion.people import LEAST_SUBJECTS, stratified_folds
 from zoo.registry import register_head
 
 from .multinomial import ROUGH, Regression
@@ -77,7 +78,11 @@ class Logistic(Solved):
 
 @register_head
 class LogisticCv(Solved):
-    """The default probe. Its C has the least class-balanced log-loss on held-out training subjects."""
+    """The default probe. Its C has the least class-balanced log-loss on held-out training subjects.
+
+    The weights of a class with a single subject would be nearly that subject's features, and a model is
+    passed on. So such a class is fitted only along the directions that separate the other classes.
+    """
 
     chosen: Tensor
 
@@ -90,6 +95,13 @@ class LogisticCv(Solved):
         self.register_buffer("chosen", torch.zeros(()))
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
+        counts = {label: len(set(people[labels == label])) for label in np.unique(labels).tolist()}
+        is_lone = np.array([counts[label] == 1 for label in labels.tolist()])
+        if is_lone.any() and sum(count >= LEAST_SUBJECTS for count in counts.values()) > 1:
+            axes = orth(self.solve(features[~is_lone], labels[~is_lone], people[~is_lone])[0].T, 1e-6)
+            regression = Regression.of(features @ axes, labels)
+            weight, bias = regression.in_features(regression.solve(float(self.chosen)))
+            return weight @ axes.T, bias
         regression = Regression.of(features, labels)
         held_out = stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []
         paths = [_held_out_losses(regression, held, self.strengths) for held in held_out]

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 import zoo
 from tests.runs.test_stored import SECOND
 from tests.tiny import write_manifest
+from tests.walkers import simulated_joints
 from zoo.cli.main import main
 from zoo.motion.people import shared_centres
 from zoo.runs.model_card import ModelCard
@@ -70,6 +71,40 @@ def test_no_exported_vector_is_a_walk_or_a_subject(data, head, tmp_path):
     ]
     stored.append(ModelCard.read(tmp_path / "shared/model/model.json").familiar.centres)
     assert cdist(np.concatenate(stored), individuals, "cosine").min() > 0.05
+
+
+@pytest.mark.parametrize("encoder", ["spd", "gait_ratios"])
+def test_a_head_that_copies_a_grades_only_patient_is_not_exported_and_the_default_does_not(
+    encoder, tmp_path, capsys
+):
+    def with_one_odd_patient(table):
+        joints = simulated_joints("h36m17", 4, stoop=12, arm_swing=70, foot_lift=0.25, asymmetry=0.3)
+        np.save(tmp_path / "odd.npy", joints)
+        return pd.concat(
+            [
+                table.replace({"label": {"3": "2"}}),
+                table[:1].assign(path="odd.npy", subject="odd", label=3, fps=30),
+            ]
+        )
+
+    data = (
+        "data=manifest",
+        f"data.path={write_manifest(tmp_path, 80, edit=with_one_odd_patient)}",
+        "protocol=kfold",
+    )
+    likeness, statuses = {}, {}
+    for head in ("logistic", "logistic_cv"):
+        run = zoo.fit(*data, encoder=encoder, head=head, out=tmp_path / head)
+        training = load_file(run.path / "model" / "training.safetensors")
+        weights = load_file(run.path / "model" / "model.safetensors")["model.head.linear.weight"]
+        likeness[head] = (
+            1 - cdist(weights, training["features"][training["labels"] == 3], "correlation").min()
+        )
+        statuses[head] = main(["export", str(run.path), f"out={tmp_path / f'shared {head}'}"])
+    assert likeness["logistic"] > 0.9 and likeness["logistic_cv"] < 0.5
+    assert (
+        statuses == {"logistic": 2, "logistic_cv": 0} and "class 3 has one subject" in capsys.readouterr().err
+    )
 
 
 def test_a_plugin_that_keeps_walks_is_not_exported(data, plugin, tmp_path, capsys):
