@@ -13,7 +13,7 @@ plugins: [] # Python files to import
 
 data:
   extra: null # a manifest whose cohorts join
-  classes: null # a manifest's run from 0 to its highest label, or are the names that occur
+  classes: null # for a manifest, 0 to its highest label, or the names that occur
   subjects: null # per_cohort or shared: what one subject ID in two cohorts means
   max_clips: null # per walk, evenly spaced
   min_train_frames: 0 # shorter walks are tested, but not trained on

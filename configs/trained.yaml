@@ -1,2 +1,2 @@
-# The default probe is solved, and cannot train with an encoder. This is the head of one that names no other.
+# The default head of an encoder that is trained. The default probe cannot serve, since it has no gradients.
 head: linear_focal

@@ -90,8 +90,9 @@ class Regression:
         )
         return scale * found.x.reshape(start.shape)
 
-    def in_features(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weights (K, D) and biases (K,) for the features as they were given."""
+    def fitted(self, C: float) -> tuple[np.ndarray, np.ndarray]:
+        """The solution at `C`, as weights (K, D) and biases (K,) for the features as they were given."""
+        coefficients = self.solve(C)
         weight = coefficients[:, :-1] @ self.axes.T
         return weight, coefficients[:, -1] - weight @ self.mean
 

@@ -72,8 +72,7 @@ class Logistic(Solved):
         self.C = C
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
-        regression = Regression.of(features, labels, self.weights)
-        return regression.in_features(regression.solve(self.C))
+        return Regression.of(features, labels, self.weights).fitted(self.C)
 
 
 @register_head
@@ -95,13 +94,16 @@ class LogisticCv(Solved):
         self.register_buffer("chosen", torch.zeros(()))
 
     def solve(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
-        counts = {label: len(set(people[labels == label])) for label in np.unique(labels).tolist()}
-        is_lone = np.array([counts[label] == 1 for label in labels.tolist()])
-        if is_lone.any() and sum(count >= LEAST_SUBJECTS for count in counts.values()) > 1:
-            axes = orth(self.solve(features[~is_lone], labels[~is_lone], people[~is_lone])[0].T, 1e-6)
-            regression = Regression.of(features @ axes, labels)
-            weight, bias = regression.in_features(regression.solve(float(self.chosen)))
-            return weight @ axes.T, bias
+        subjects = {label: len(set(people[labels == label])) for label in np.unique(labels).tolist()}
+        is_lone = np.isin(labels, [label for label, count in subjects.items() if count == 1])
+        if not is_lone.any() or sum(count >= LEAST_SUBJECTS for count in subjects.values()) < 2:
+            return self._at_best_strength(features, labels, people)
+        others, _ = self._at_best_strength(features[~is_lone], labels[~is_lone], people[~is_lone])
+        axes = orth(others.T, 1e-6)
+        weight, bias = Regression.of(features @ axes, labels).fitted(float(self.chosen))
+        return weight @ axes.T, bias
+
+    def _at_best_strength(self, features: np.ndarray, labels: np.ndarray, people: np.ndarray) -> Solution:
         regression = Regression.of(features, labels)
         held_out = stratified_folds(labels, people, self.folds, seed=0) if len(set(people)) > 1 else []
         paths = [_held_out_losses(regression, held, self.strengths) for held in held_out]
@@ -114,7 +116,7 @@ class LogisticCv(Solved):
         # With nothing to tell the strengths apart, as with one subject a class, the middle one is taken.
         best = int(np.argmin(losses)) if any(losses) else len(self.strengths) // 2
         self.chosen.fill_(self.strengths[best])
-        return regression.in_features(regression.solve(self.strengths[best]))
+        return regression.fitted(self.strengths[best])
 
 
 @register_head

@@ -10,7 +10,7 @@ from zoo.config.grammar import gather
 from zoo.config.plugins import import_plugins
 from zoo.config.presets import options
 from zoo.config.sections import Columns
-from zoo.config.unused import OF_SCORING, refuse_sections
+from zoo.config.unused import SCORING_SECTIONS, refuse_sections
 from zoo.errors import ZooError, warn
 from zoo.registry import ENCODERS
 
@@ -93,7 +93,7 @@ def embed(data: "Source | Sequence[Source]", *settings: str, **keywords: Any) ->
         f"data.{key}" if key in Columns.model_fields else key: value for key, value in keywords.items()
     }
     given = gather(settings, keywords)
-    refuse_sections(given, (*OF_SCORING, "adapt"), "zoo.embed gives one frozen encoder's features")
+    refuse_sections(given, (*SCORING_SECTIONS, "adapt"), "zoo.embed gives one frozen encoder's features")
     if not isinstance(data, str) or data not in options("data"):
         sources = list(data) if isinstance(data, list | tuple) else [data]
         # Any source but the demo, on which weights may be random.

@@ -134,7 +134,8 @@ def _read_file(cohort: str, path: Path) -> Recordings:
     if not recordings.walks and not recordings.skipped:
         raise ZooError(f"{path} holds no walks")
     if path.stem in COHORTS:
-        recordings.walks = [upright(walk, BuiltinBody()) for walk in recordings.walks]
+        body = BuiltinBody()
+        recordings.walks = [upright(walk, body) for walk in recordings.walks]
         warn(
             f"{path} is named like an original CARE-PD file, whose walks are not aligned. They are turned "
             f"upright, but a camera's tilt stays; use {cohort}_canonical.pkl to compare scores"

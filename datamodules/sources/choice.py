@@ -32,10 +32,8 @@ def read_configured(data: Data, body: Body, with_unlabelled: bool = False) -> Re
     else:
         recordings = read_manifest(data.path, body, data)
     if data.extra is not None:
-        extra, known = (
-            read_manifest(data.extra, body, data),
-            {name_key(each.cohort) for each in recordings.walks},
-        )
+        extra = read_manifest(data.extra, body, data)
+        known = {name_key(walk.cohort) for walk in recordings.walks}
         if shared := sorted({walk.cohort for walk in extra.walks if name_key(walk.cohort) in known}):
             raise ZooError(
                 f"{data.extra}: the cohort '{shared[0]}' is already in the data; "

@@ -141,10 +141,8 @@ def _walk(row: Row, recording: Recording, body: Body, format_1: bool) -> Walk:
     blank = Walk(row.cohort, row.subject, row.walk, row.visit, 0, "", row.label)
     walk, usual = cleaned(recording, _with_fallback(row, recording), blank, body, format_1), row.fallback.fps
     if row.declared.fps is None and recording.fps and usual and abs(usual / recording.fps - 1) > 0.02:
-        warn(
-            text
-            := f"{row.path} has its own fps, {recording.fps:g}, which is used in place of data.fps={usual:g}"
-        )
+        text = f"{row.path} has its own fps, {recording.fps:g}, which is used in place of data.fps={usual:g}"
+        warn(text)
         return replace(walk, history=replace(walk.history, warnings=(*walk.history.warnings, text)))
     return walk
 

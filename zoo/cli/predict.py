@@ -95,12 +95,12 @@ def run(arguments: list[str]) -> None:
 def _check_targets(table: Path | None, report: Path | None, inputs: list[str], overwrite: bool) -> None:
     taken = {os.path.normcase(Path(each).expanduser().resolve()): "an input" for each in inputs}
     for key, path in {"out": table, "report": report}.items():
-        if (
-            path
-            and (use := taken.setdefault(os.path.normcase(path.resolve()), f"given as {key}="))
-            != f"given as {key}="
-        ):
-            raise ZooError(f"{path} is also {use}; choose another {key}=")
+        if path is None:
+            continue
+        place = os.path.normcase(path.resolve())
+        if place in taken:
+            raise ZooError(f"{path} is also {taken[place]}; choose another {key}=")
+        taken[place] = f"given as {key}="
     if table and table.exists() and not overwrite:
         raise ZooError(f"{table} exists; choose another out=, or add overwrite=true")
 

@@ -15,7 +15,7 @@ Example:
 
 from zoo.config.compose import refuse_unused, resolve
 from zoo.config.grammar import gather
-from zoo.config.unused import OF_SCORING, refuse_sections
+from zoo.config.unused import SCORING_SECTIONS, refuse_sections
 from zoo.files.console import results
 
 DEFAULTS = {"adapt": "self_supervised"}
@@ -26,7 +26,7 @@ def run(arguments: list[str]) -> None:
     settings = DEFAULTS | ({} if given.keys() & {"encoder", "weights"} else {"encoder": "bigru"}) | given
     config = resolve(settings)
     refuse_unused(settings, config)
-    refuse_sections(given, OF_SCORING, "zoo pretrain fits no head, and scores nothing")
+    refuse_sections(given, SCORING_SECTIONS, "zoo pretrain fits no head, and scores nothing")
     config = config.replace(out=config.out or f"runs/pretrained-{config.encoder.name.replace('/', '_')}")
     from zoo.runs.pretraining import pretrain
     from zoo.tracking.live import live

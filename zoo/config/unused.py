@@ -6,7 +6,7 @@ from zoo.config.schema import WEIGHT_KEYWORDS, Config
 from zoo.errors import ZooError
 from zoo.registry import ENCODERS
 
-OF_SCORING = ("head", "decide", "protocol", "seeds", "ensemble", "select")
+SCORING_SECTIONS = ("head", "decide", "protocol", "seeds", "ensemble", "select")
 UNSHUFFLED = ("loco", "l2co", "cross", "loso")
 """The protocols whose folds the cohorts or the subjects settle."""
 
@@ -44,7 +44,7 @@ def refuse_sections(keys: Iterable[str], sections: Collection[str], reason: str)
 
 
 def why_protocol_ignores(config: Config, name: str, protocol: str) -> str | None:
-    """The same for `protocol.NAME`, where `protocol` may be what `auto` has come to."""
+    """Say why `protocol.NAME` has no effect under `protocol`, which may be what `auto` has come to."""
     settings = config.protocol
     if name == "official" and config.data.name != "carepd":
         return "only CARE-PD has official folds"

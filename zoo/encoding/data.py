@@ -20,7 +20,7 @@ from zoo.errors import ZooError
 from zoo.motion.body import Body
 from zoo.motion.classes import Classes
 from zoo.motion.measures import Gait
-from zoo.motion.subjects import told_apart, with_one_spelling, with_shared_subjects
+from zoo.motion.subjects import with_distinct_names, with_one_spelling, with_shared_subjects
 from zoo.motion.walk import Fold, NothingUsable, Recordings, Walk
 
 Source: TypeAlias = Mapping[Any, Mapping[Any, Any]] | str | os.PathLike[str] | np.ndarray | pd.DataFrame
@@ -176,7 +176,7 @@ def read_all(
     if len(faults) == len(sources):
         raise faults[0]
     has_cohort, has_subject = defaults.cohort is not None, defaults.subject is not None
-    recordings = with_one_spelling(Recordings.joined(told_apart(parts, has_cohort, has_subject)))
+    recordings = with_one_spelling(Recordings.joined(with_distinct_names(parts, has_cohort, has_subject)))
     refuse_unused_columns(recordings, defaults)
     # One subject for files from several folders is one person, whatever the folders are called.
     is_shared = subjects == "shared" or (subjects is None and has_subject and len(sources) > 1)

@@ -42,7 +42,7 @@ def make_folds(
     for fold in folds:
         if not fold.train:
             raise ZooError(
-                f"protocol={name} leaves the fold {fold.name} nobody to train on who is not tested in it; "
+                f"protocol={name} has no training subjects for the fold {fold.name}, since all are tested; "
                 "use protocol=kfold"
             )
     return folds

@@ -20,10 +20,8 @@ def read_labels(path: Path, classes: Sequence[str], walks: Sequence[Walk]) -> di
     for row, *names, cell in table[list(COLUMNS)].itertuples():
         if not cell:
             continue
-        # pandas writes 2.0 in a column with gaps
-        if (
-            label := names_of_classes.get(name_key(cell if cell in classes else cell.removesuffix(".0")))
-        ) is None:
+        name = cell if cell in classes else cell.removesuffix(".0")  # as pandas writes a column with gaps
+        if (label := names_of_classes.get(name_key(name))) is None:
             raise ZooError(
                 f"{path}, row {row}: the label is '{cell}', but the classes are {', '.join(classes)}"
             )

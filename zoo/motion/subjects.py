@@ -53,7 +53,9 @@ def with_shared_subjects(recordings: Recordings) -> Recordings:
     return replace(recordings, walks=walks)
 
 
-def told_apart(parts: Sequence[Recordings], has_cohort: bool, has_subject: bool) -> Iterator[Recordings]:
+def with_distinct_names(
+    parts: Sequence[Recordings], has_cohort: bool, has_subject: bool
+) -> Iterator[Recordings]:
     """Lengthen the names that several sources took from their paths, where they would be the same.
 
     `has_cohort` and `has_subject` say whether the user gave one for all that lacks it.

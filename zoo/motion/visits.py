@@ -93,20 +93,7 @@ class Calendar:
 
         The `lenient` names come from files, so a part of one that only resembles a date is no mistake.
         """
-        # The word in "März 2026" or "baseline 2026" is not understood, but the years must not run backward.
-        worded = [found for name in names if name not in lenient and (found := _WORDED.fullmatch(name))]
-        years, unknown = (
-            [each["year"] for each in worded],
-            [each[0] for each in worded if not _DATE.search(each[0])],
-        )
-        if unknown and years != sorted(years):
-            raise ZooError(f"the visit '{unknown[0]}' looks like a date, but it is unclear which; {_ADVICE}")
-        serials = [name for name in names if _SERIAL.fullmatch(name) and name not in lenient]
-        if serials != sorted(serials):
-            raise ZooError(
-                f"the visit '{serials[0]}' may be a date that a spreadsheet saved as a number; write dates "
-                "as in 2026-03-01, or put a letter before a visit's number"
-            )
+        _refuse_unread_dates([name for name in names if name not in lenient])
         dates = {}
         for name in names:
             try:
@@ -117,6 +104,22 @@ class Calendar:
                     raise
         dated = iter(sorted(dates, key=dates.__getitem__))
         return [next(dated) if name in dates else name for name in names]
+
+
+def _refuse_unread_dates(names: Sequence[str]) -> None:
+    """Refuse names that may be dates in a form that is not read, if their order seems to run backward."""
+    # The word in "März 2026" or "baseline 2026" is not understood, but the year is.
+    worded = [match for name in names if (match := _WORDED.fullmatch(name))]
+    years = [match["year"] for match in worded]
+    unread = [match[0] for match in worded if not _DATE.search(match[0])]
+    if unread and years != sorted(years):
+        raise ZooError(f"the visit '{unread[0]}' looks like a date, but it is unclear which; {_ADVICE}")
+    serials = [name for name in names if _SERIAL.fullmatch(name)]
+    if serials != sorted(serials):
+        raise ZooError(
+            f"the visit '{serials[0]}' may be a date that a spreadsheet saved as a number; write dates "
+            "as in 2026-03-01, or put a letter before a visit's number"
+        )
 
 
 def _day_and_month(match: re.Match[str]) -> tuple[int, int]:

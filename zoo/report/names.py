@@ -18,7 +18,7 @@ from zoo.runs.stored import StoredRun
 MAIN_CHOICES = ("experiment", "head", "adapt", "adapt.lr")
 """Where rows differ in one of these, every row names its own, even if that is the default."""
 # Rows of one leaderboard have the same walks and folds, however these were asked for.
-_OF_THE_DATA = {
+_DATA_KEYS = {
     *("data", "protocol", "protocol.k", "protocol.official"),
     *(f"data.{key}" for key in ("path", "classes", "subjects", *Columns.model_fields)),
 }
@@ -107,9 +107,7 @@ def _settings(config: Config) -> Settings:
         {"experiment": config.experiment} if config.experiment else {}
     )
     return {
-        key: value
-        for key, value in settings.items()
-        if key not in _OF_THE_DATA and not why_unused(config, key)
+        key: value for key, value in settings.items() if key not in _DATA_KEYS and not why_unused(config, key)
     }
 
 

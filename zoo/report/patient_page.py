@@ -49,11 +49,13 @@ def write_patient_pages(grading: Grading, result: Result, path: Path, overwrite:
         # The measures of a declined walk are as doubtful as its grade would be.
         visit = Visit(row.names[2], row.graded, grading.measures.iloc[row.graded].mean(), cells)
         patients.setdefault(row.names[:2], []).append(visit)
+    pairs = zip(grading.recordings.walks, grading.is_declined, strict=True)
+    trained_on = grading.saved.card.training_walks.among([walk for walk, declined in pairs if not declined])
     page = template_of("patients.html").render(
-        pages=[_page(person, visits, grading) for person, visits in patients.items()],
+        pages=[_page(person, visits, grading, person in trained_on) for person, visits in patients.items()],
         result=result,
         scale=_scale(grading),
-        general=grading.general,
+        general=grading.general_warnings,
         coverage=grading.coverage,
     )
     walks = [(walk.cohort, walk.subject, walk.source_digest) for walk in grading.recordings.walks]
@@ -71,7 +73,7 @@ def _scale(grading: Grading) -> str:
     return f"MDS-UPDRS item 3.10, gait ({steps}){', simulated' if source == 'demo' else ''}"
 
 
-def _page(person: tuple[str, ...], visits: list[Visit], grading: Grading) -> dict[str, Any]:
+def _page(person: tuple[str, ...], visits: list[Visit], grading: Grading, is_known: bool) -> dict[str, Any]:
     """It shows the first visit and the latest few. Changes are of the last one, if that has a grade."""
     latest, shown = visits[-1], [visits[0], *visits[1:][1 - MOST_VISITS :]]
     earlier = [visit for visit in visits[:-1] if visit.walks]
@@ -79,7 +81,7 @@ def _page(person: tuple[str, ...], visits: list[Visit], grading: Grading) -> dic
     if latest.walks and earlier:
         graded = "" if len(earlier) == len(visits) - 1 else "graded "
         since = {f"first {graded}visit": earlier[0], f"last {graded}visit": earlier[-1]}
-    familiar, walks = grading.saved.card.familiar, grading.recordings.walks
+    familiar = grading.saved.card.familiar
     page = {
         "cohort": person[0],
         "subject": person[1],
@@ -88,9 +90,7 @@ def _page(person: tuple[str, ...], visits: list[Visit], grading: Grading) -> dic
         "hidden": len(visits) - len(shown),
         "since": since,
         "warned": [visit for visit in visits if visit in shown or visit in since.values()],
-        "is_known": bool(
-            grading.saved.card.training_walks.among([walks[each] for visit in visits for each in visit.walks])
-        ),
+        "is_known": is_known,
         "measures": [
             _measure(name, shown, list(since.values()), familiar.groups.get(name, {}) if familiar else {})
             for name in (SHOWN if latest.walks or earlier else ())

@@ -74,12 +74,12 @@ class Familiarity(Record):
             habits=habits,
         )
 
-    def of_rate(self, walk: Walk) -> Iterator[Doubt]:
+    def rate_doubts(self, walk: Walk) -> Iterator[Doubt]:
         if min(max(walk.fps / rate, rate / walk.fps) for rate in self.rates) > _OTHER_RATE:
             known = " or ".join(f"{rate:g}" for rate in self.rates) if len(self.rates) < 5 else "other rates"
             yield Doubt("no set", f"it has {walk.fps:.4g} fps, and the model's walks had {known}")
 
-    def of_features(self, features: np.ndarray) -> Iterator[Doubt]:
+    def feature_doubts(self, features: np.ndarray) -> Iterator[Doubt]:
         """`features` (D,) are one walk's."""
         if not self.farthest:
             return
@@ -91,7 +91,7 @@ class Familiarity(Record):
             )
 
 
-def of_steps(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> Iterator[Doubt]:
+def step_doubts(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> Iterator[Doubt]:
     """Where a walk has too little to go by, or a pace that neither the training walks nor people have.
 
     A model of format 1 has no `familiar`.
@@ -116,7 +116,7 @@ def _odd_pace(walk: Walk, measures: pd.Series, familiar: Familiarity | None) -> 
 
     swing, cadence = _swing(walk, measures), measures["cadence"]
     swings = [*USUAL_SWINGS, *((familiar and familiar.swings) or ())]
-    # Sliding feet lengthen a measured swing and a shuffle shortens it, so the steps must agree. NaN does.
+    # Sliding feet lengthen a measured swing and a shuffle shortens it, so the cadence must agree, if known.
     is_slow = swing > max(swings) * _OTHER_PACE and not cadence >= SLOW_CADENCE
     is_quick = swing < min(swings) / _OTHER_PACE and not (
         cadence <= QUICK_CADENCE or measures["step_length"] < SHUFFLE

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,17 +40,13 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Grading:
-    """`decide` replaces the model's own stages. With `force`, no usable walk is declined.
-
-    `general` collects the warnings that hold for every grade, and name no walk or subject.
-    """
+    """`decide` replaces the model's own stages. With `force`, no usable walk is declined."""
 
     saved: SavedModel
     recordings: Recordings
     coverage: float
     decide: Decide | None = None
     force: bool = False
-    general: list[str] = field(default_factory=list)
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -80,14 +76,20 @@ class Grading:
     def is_declined(self) -> list[bool]:
         return [self._declines(own) for own in self.doubts]
 
-    @cached_property
+    @property
     def posteriors(self) -> np.ndarray:
         """(N, C), before calibration. A declined walk has NaN, and no stage lets it sway another."""
-        grader, walks, graded = (
-            self.saved.grader,
-            self.recordings.walks,
-            np.flatnonzero(np.logical_not(self.is_declined)),
-        )
+        return self._posteriors_and_warnings[0]
+
+    @property
+    def general_warnings(self) -> list[str]:
+        """Those of the model and its stages. They hold for every grade, and name no walk or subject."""
+        return [*self.saved.warnings, *self._posteriors_and_warnings[1]]
+
+    @cached_property
+    def _posteriors_and_warnings(self) -> tuple[np.ndarray, list[str]]:
+        grader, walks = self.saved.grader, self.recordings.walks
+        graded = [place for place, is_declined in enumerate(self.is_declined) if not is_declined]
         posteriors = np.full((len(walks), len(self.saved.data.classes)), np.nan)
         with recorded_warnings() as warnings:
             if not self._is_calibrated:
@@ -97,10 +99,9 @@ class Grading:
                     "the model was calibrated under its own decide=, "
                     "so these probabilities are not, and have no sets"
                 )
-            if len(graded):
-                posteriors[graded] = grader.posteriors([walks[place] for place in graded.tolist()])
-        self.general.extend([*self.saved.warnings, *warnings])
-        return posteriors
+            if graded:
+                posteriors[graded] = grader.posteriors([walks[place] for place in graded])
+        return posteriors, warnings
 
     @cached_property
     def reasons(self) -> dict[int, Reasons]:
@@ -119,11 +120,10 @@ class Grading:
         require("by", by, NAMES)
         walks, skipped, listed = self.recordings.walks, self.recordings.skipped, self.recordings.visits
         if by == "walk":
-            own = [
-                Row(walk.key, *(([], [place]) if self.is_declined[place] else ([place], [])), [])
-                for place, walk in enumerate(walks)
-            ]
-            return own + [Row(each.key, [], [], [each]) for each in skipped]
+            usable = [Row(walk.key, [], [], []) for walk in walks]
+            for place, row in enumerate(usable):
+                (row.declined if self.is_declined[place] else row.graded).append(place)
+            return usable + [Row(each.key, [], [], [each]) for each in skipped]
         homes, width = {walk.subject: walk.home for walk in walks}, len(NAMES[by])
         rows: dict[tuple[str, ...], Row] = {}
 

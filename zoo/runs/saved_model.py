@@ -19,7 +19,7 @@ from zoo.methods.grader import Grader, teach
 from zoo.motion.classes import Classes
 from zoo.motion.walk import Recordings, Walk, view_of
 from zoo.registry import REGISTRIES
-from zoo.runs.familiarity import Doubt, of_steps
+from zoo.runs.familiarity import Doubt, step_doubts
 from zoo.runs.formats import Damaged
 from zoo.runs.model_card import ModelCard
 from zoo.runs.saving import CARD, TENSORS, TRAINING, plugins_of
@@ -96,11 +96,11 @@ class SavedModel:
             yield Doubt("no set", f"the model was fitted with another body ({Path(card.body.name).name})")
         yield from (Doubt("no set", text) for text in self._changed_code)
         yield from (Doubt("warn", reason) for _, reason in walk.findings.doubts)
-        yield from of_steps(walk, measures, card.familiar)
+        yield from step_doubts(walk, measures, card.familiar)
         if card.familiar:
-            yield from card.familiar.of_rate(walk)
+            yield from card.familiar.rate_doubts(walk)
             # Other joint definitions move the features of any walk, so then distance says little of this one.
-            for doubt in card.familiar.of_features(features):
+            for doubt in card.familiar.feature_doubts(features):
                 yield doubt._replace(effect="no set") if is_other_kind or is_other_estimator else doubt
 
     def deciding(self, decide: Decide) -> Grader:
@@ -164,10 +164,10 @@ class SavedModel:
         if seen := known.recordings_among(walks):
             warn(
                 f"the model was trained on {len(seen)} of these {len(walks)} walks, "
-                "so their grades flatter it"
+                "so their grades are optimistically biased"
             )
         elif people := known.among(walks):
             warn(
                 f"the model has seen labelled walks of {len(people)} of these people, "
-                "so their grades flatter it"
+                "so their grades are optimistically biased"
             )

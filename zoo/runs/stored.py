@@ -58,10 +58,12 @@ class StoredRun:
         if self.result.gait_speed is None:
             return None
         table = self._table(FLOOR, [0], self.result.gait_speed.macro_f1)
+        if self.result.format_version >= 3:
+            return table
         # Before format 3 it was fitted even then, and so gave every class the same probability.
         chances = table[[f"p_{name}" for name in self.result.classes]].to_numpy()
         is_blind = np.allclose(chances.max(1) * (chances > 0).sum(1), 1, atol=1e-4)
-        return None if is_blind and self.result.format_version < 3 else table
+        return None if is_blind else table
 
     @cached_property
     def portrait(self) -> Portrait | None:

@@ -18,7 +18,7 @@ from zoo.runs.saved_model import SavedModel
 from zoo.runs.saving import TENSORS, TRAINING
 
 # Above this correlation a vector gives a subject away. Among fewer features it would be reached by chance.
-MOST_LIKENESS, LEAST_FEATURES = 0.9, 16
+MOST_CORRELATION, LEAST_FEATURES = 0.9, 16
 
 
 def require_anonymous(saved: SavedModel, result: Result) -> None:
@@ -76,7 +76,7 @@ def _copies(saved: SavedModel, result: Result) -> Iterator[str]:
         if (distances < 1e-4 * np.linalg.norm(own[nearest], axis=1)).any():
             yield f"{key.removeprefix('model.')} holds the features of a single subject"
         for name, subject in lone.items():
-            if (cdist(rows, subject, "correlation") < 1 - MOST_LIKENESS).any():
+            if (cdist(rows, subject, "correlation") < 1 - MOST_CORRELATION).any():
                 yield (
                     f"class {name} has one subject, whose features the head's weights nearly copy; "
                     "fit with head=logistic_cv, or merge the class with a neighbour"
